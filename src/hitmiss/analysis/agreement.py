@@ -9,7 +9,9 @@ import numpy as np
 
 from hitmiss.advice import option
 from hitmiss.analysis.requirements import SYNTAX, parse, several
+from hitmiss.analysis.slicing.bins import Slicing, crossing
 from hitmiss.counting.ratings import Panel
+from hitmiss.counting.rows import Coded, slicing_columns
 from hitmiss.errors import InputError, counted, joined, listed, nearest, quoted
 from hitmiss.estimate import Estimate
 from hitmiss.formulas.arrays import Floats
@@ -129,16 +131,24 @@ def _disputed(ratings: Ratings, top: int, ordinal: bool) -> tuple[DisputedItem, 
     )
 
 
+def _as_typed(column: Coded) -> Slicing:
+    used = {str(column.values[code] or ""): column.values[code] for code in np.unique(column.codes)}
+    names = tuple(in_order(used))
+    return Slicing(column.translate({used[name]: at for at, name in enumerate(names)}), names)
+
+
 def _slices(ratings: Ratings, level: Level, ordinal: bool) -> dict[str, dict[str, AgreementSlice]]:
     found: dict[str, dict[str, AgreementSlice]] = {}
-    for column, coded in ratings.by.items():
-        codes = {str(coded.values[code] or ""): code for code in np.unique(coded.codes)}
-        if len(codes) > MOST_SLICES:
+    for column, columns in slicing_columns(ratings.by, ratings.groupings).items():
+        slicing = crossing(column, [_as_typed(ratings.by[name]) for name in columns])
+        if len(names := slicing.names) > MOST_SLICES:
             raise InputError(
-                f"{quoted(column)} has {len(codes):,} values, and {option('by')} takes at most "
+                f"{quoted(column)} has {len(names):,} values, and {option('by')} takes at most "
                 f"{MOST_SLICES}.\nGroup them first."
             )
-        panels = {v: ratings.panel.select(coded.codes == codes[v]) for v in in_order(codes)}
+        panels = {
+            value: ratings.panel.select(slicing.codes == at) for at, value in enumerate(names)
+        }
         found[column] = {
             value: AgreementSlice(_items(own), measures.coefficients(own, level, ordinal))
             for value, own in panels.items()

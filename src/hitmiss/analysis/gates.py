@@ -16,8 +16,7 @@ from hitmiss.analysis.refusals import (
 )
 from hitmiss.analysis.requirements import Requirement, all_of, check_both
 from hitmiss.analysis.selection import needs_positive
-from hitmiss.analysis.slicing.bins import sliced
-from hitmiss.analysis.slicing.by import split_part
+from hitmiss.analysis.slicing.by import slicings_of, split_part
 from hitmiss.analysis.unlabelled import obstacle, where_known
 from hitmiss.counting.part import Part
 from hitmiss.counting.rows import Gap
@@ -161,8 +160,7 @@ def check(
     reported = [(one, place, reported_estimate(one, report, place)) for one, place in classes]
     if requirement.where is None:
         return all_of(requirement, [rows.check(*one) for one in reported])
-    part, column = model.whole, requirement.where[0]
-    slicing = sliced(part.keys.by[column], part.mass.rows, column in part.steps)
+    part, slicing = model.whole, slicings_of(model)[requirement.where[0]]
     named = {at: one for one, at in each_slice(requirement, slicing.names)}
     pieces = enumerate(split_part(part, slicing.codes, 0, len(slicing.names)))
     checks = [c for at, own in pieces if at in named for c in rows.check_slice(named[at], own)]

@@ -22,6 +22,7 @@ from hitmiss.analysis.spans import KINDS, errors_by_type
 from hitmiss.analysis.unlabelled import obstacle, where_known
 from hitmiss.analysis.verdict import projected_verdict, reading, verdict
 from hitmiss.counting.pairs import count_pairs
+from hitmiss.counting.rows import slicing_columns
 from hitmiss.counting.tables import Evidence, Pairs
 from hitmiss.errors import InputError
 from hitmiss.formulas.metric import Metric
@@ -131,7 +132,8 @@ def _in_part(report: Report, model: CountedModel, reason: str) -> Report:
 
 def build_report(model: CountedModel, plan: Plan) -> Report:
     meaning, level = model.meaning, plan.level
-    required = (scoped(r, meaning.labels, model.part.keys.by) for r in plan.requirements)
+    by = slicing_columns(model.part.keys.by, meaning.settings.groupings)
+    required = (scoped(r, meaning.labels, by) for r in plan.requirements)
     plan = replace(plan, requirements=tuple(required))
     if meaning.settings.spans and plan.prevalence is not None:
         raise InputError(f"spans are no share of any rows.\nLeave out {option('prevalence')}.")

@@ -1,6 +1,6 @@
 """Rows that are ready to count, and the settings that they were read under."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -20,6 +20,8 @@ Value = str | tuple[str, ...] | None
 UNKNOWN = "\0?"  # before a label in a true set: nobody knows whether it applies
 # A reply that holds no answer. Unlike an empty cell, it is no gap in the data.
 UNANSWERED = "<?>"
+CROSS = "*"  # between columns that slice the rows together, and between their values
+Groupings = tuple[tuple[str, ...], ...]
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,7 @@ class Settings:
     weights: Weights | None = None
     clustered: bool = False
     by: tuple[str, ...] = ()
+    groupings: Groupings = ()  # the columns of each slicing, if any slicing crosses several
     every: str | None = None  # the length of a period, whose start is then the last of `by`
     further: tuple[str, ...] = ()  # the roles in Rows.further
     spans: Scheme | None = None  # the rows are spans, which were read from tags in this way
@@ -105,6 +108,13 @@ class Settings:
     def searches(self) -> bool:
         """Whether predictions are searched for the names of classes."""
         return self.extract in ("first", "last")
+
+
+def slicing_columns(by: Collection[str], groupings: Groupings) -> dict[str, tuple[str, ...]]:
+    """The columns of each slicing, by its name. One that no grouping has stands alone."""
+    held = [columns for columns in groupings if all(column in by for column in columns)]
+    alone = [(column,) for column in by if not any(column in columns for columns in held)]
+    return {CROSS.join(columns): columns for columns in (*held, *alone)}
 
 
 @dataclass(frozen=True)

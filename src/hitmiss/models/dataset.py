@@ -16,6 +16,7 @@ from hitmiss.options import FURTHER_ROLES
 from hitmiss.progress import progress
 from hitmiss.schema import checks
 from hitmiss.schema.batches import Chunk, ReadPlan
+from hitmiss.schema.crossing import columns_in, groupings
 from hitmiss.schema.request import Request
 from hitmiss.schema.roles import ColumnRoles, RoleColumns, select
 from hitmiss.schema.transforms.filters import plan_stage
@@ -40,11 +41,14 @@ def read_dataset(request: Request, text: Any, drop: Any, keep: Any, show: Any) -
     side.check_rows()
     checks.check_options(request)
 
-    def many(role: str, names: Any) -> tuple[str, ...]:
+    def listing(role: str, names: Any) -> list[str]:
         names = [names] if isinstance(names, str | int) else () if names is None else list(names)
         if len(names) > len(side.columns) + 10:
             raise InputError(f"{option(role)} takes names of columns, not their values.")
-        picks = (select([side], [str(name)], option(role)) for name in names)
+        return list(map(str, names))
+
+    def many(role: str, names: Any) -> tuple[str, ...]:
+        picks = (select([side], [name], option(role)) for name in listing(role, names))
         return tuple(dict.fromkeys(column for pick in picks for column in pick.columns))
 
     def one(role: str, name: Any) -> RoleColumns | None:
@@ -61,7 +65,9 @@ def read_dataset(request: Request, text: Any, drop: Any, keep: Any, show: Any) -
             "Name a column with a single class in each cell."
         )
     weight, cluster = one("weight", request.weight), one("cluster", request.cluster)
-    by, dropped, kept = many("by", request.by), many("drop", drop), many("keep", keep)
+    crossed = groupings([side], listing("by", request.by))
+    by = many("by", columns_in(crossed) or request.by)
+    dropped, kept = many("drop", drop), many("keep", keep)
     further = {role: pick for role in FURTHER_ROLES if (pick := one(role, getattr(request, role)))}
     singles = (target, weight, cluster, *further.values())
     taken = {*dropped, *(pick.columns[0] for pick in singles if pick)}
@@ -82,6 +88,7 @@ def read_dataset(request: Request, text: Any, drop: Any, keep: Any, show: Any) -
         weights=weight and ("frequency" if request.frequency_weights else "sampling"),
         clustered=cluster is not None,
         by=by,
+        groupings=crossed,
         further=tuple(further),
     )
     origin = Origin(

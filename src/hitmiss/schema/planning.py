@@ -79,6 +79,7 @@ def plan(request: Request, inputs: dict[str, Input], sampler: Sampler = read_sam
         clustered=assignment.cluster is not None or forms.sentences is not None,
         numbered=assignment.cluster is None and forms.sentences is not None,
         by=by,
+        groupings=assignment.groupings,
         every=request.every,
         further=tuple(assignment.further),
         spans=forms.sentences.scheme if forms.sentences else None,

@@ -12,7 +12,7 @@ from hitmiss.advice import option
 from hitmiss.counting.cells import number_cells, pruned
 from hitmiss.counting.mass import Mass
 from hitmiss.counting.ratings import Panel
-from hitmiss.counting.rows import Coded, Origin
+from hitmiss.counting.rows import Coded, Groupings, Origin
 from hitmiss.errors import InputError, counted, listed, quoted
 from hitmiss.formulas.arrays import Bools, Ints
 from hitmiss.io import cells
@@ -23,10 +23,11 @@ from hitmiss.io.names import squashed
 from hitmiss.schema import checks, encode, join
 from hitmiss.schema.batches import MAX_WEIGHT
 from hitmiss.schema.columns.raters import named, one_column, rating_columns
+from hitmiss.schema.crossing import columns_in, groupings
 from hitmiss.schema.request import Request
 from hitmiss.schema.roles import RoleColumns
 from hitmiss.schema.spelling import as_number, by_spelling, in_order, match, rating_gaps, spelling
-from hitmiss.schema.transforms.filters import plan_stage
+from hitmiss.schema.transforms.filters import plan_stage, several
 from hitmiss.schema.votes import rater_columns
 
 MOST_CLASSES = 10_000
@@ -45,6 +46,7 @@ class Ratings(NamedTuple):
     respelled: Mapping[str, str | None]  # None for a mark that was read as a gap
     filtered: int
     origin: Origin
+    groupings: Groupings
 
 
 def _classes(typed: Sequence[Any], request: Request) -> tuple[list[str], dict[Any, int]]:
@@ -228,7 +230,8 @@ def read_ratings(request: Request, raters: Any, rater: Any) -> Ratings:
         one_column(table, request.cluster, "cluster"),
         one_column(table, request.weight, "weight"),
     )
-    by = () if request.by is None else named(table, request.by, "by")
+    crossed = groupings([table], [str(name) for name in several(request.by)[:100]])
+    by = () if request.by is None else named(table, columns_in(crossed) or request.by, "by")
     further = [*filter(None, [cluster, weight]), *by]
     layout = rating_columns(table, request, raters, rater, set(further))
     used = [*layout.ratings, *filter(None, [layout.rater]), *layout.ids]
@@ -297,4 +300,5 @@ def read_ratings(request: Request, raters: Any, rater: Any) -> Ratings:
         {value: label for value, label in respelled.items() if value != label},
         filtered,
         Origin(table.files, pred=pred, weight=weight, cluster=cluster, grades=grades),
+        crossed,
     )

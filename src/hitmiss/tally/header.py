@@ -28,6 +28,7 @@ class SavedSettings(Struct):
     weights: Literal["sampling", "frequency"] | None = None
     clustered: bool = False
     by: tuple[str, ...] = ()
+    groupings: tuple[tuple[str, ...], ...] = ()
     further: tuple[str, ...] = ()
     spans: Literal["conlleval", "bio", "iob1", "bioes"] | None = None
     logits: bool | None = None

@@ -35,6 +35,8 @@ _CALLED = {
     "clustered": "cluster",
     "numbered": "cluster for each item",
     "adjust": "missing adjust",
+    "by": "by",
+    "groupings": "crossed columns",
 }
 
 

@@ -173,6 +173,7 @@ def _ledger(file: Reader) -> Ledger | None:
         return None
     settings = from_saved(header.settings, Settings)
     level = settings.threshold
+    need(all(own and set(own) <= set(settings.by) for own in settings.groupings), MISFIT)
     need(not settings.every or (settings.adjust and settings.by[-1:] == (PERIOD,)), MISFIT)
     need(settings.scores if settings.from_scores else settings.predictions, MISFIT)
     need(not isinstance(level, tuple) or len(level) == len(settings.scores), MISFIT)

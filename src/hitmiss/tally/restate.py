@@ -1,6 +1,6 @@
 """Options that are given with a tally: each is honoured exactly, or refused by name."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import partial
@@ -9,13 +9,14 @@ from typing import Any
 from hitmiss.advice import option
 from hitmiss.counting.part import Part, merge, recalled
 from hitmiss.counting.periods import PERIOD
-from hitmiss.counting.rows import Fate, Gap
+from hitmiss.counting.rows import Fate, Gap, Groupings
 from hitmiss.counting.scores import ScoreRows
 from hitmiss.counting.sketch import Sketch
 from hitmiss.errors import InputError, listed, quoted
 from hitmiss.formulas.arrays import Bools
 from hitmiss.options import READING, ROLES
 from hitmiss.schema import checks
+from hitmiss.schema.crossing import columns_in, groupings_among
 from hitmiss.schema.logits import are_logits, checked_switch, probabilities
 from hitmiss.schema.request import Request, missing_policy
 from hitmiss.schema.roles import RoleColumns
@@ -50,6 +51,19 @@ def _names(given: Any, columns: str | tuple[str, ...] | None) -> bool:
     return all(matches) and set(known) == set().union(*matches)
 
 
+def _groupings(given: Any, columns: Sequence[str]) -> Groupings:
+    """Columns that were counted together can be crossed afterwards."""
+    names = [given] if isinstance(given, str) else given
+    if not isinstance(names, list | tuple) or not all(isinstance(name, str) for name in names):
+        return ()
+
+    def columns_of(name: str) -> list[str]:
+        pieces = [name] if name in columns else [piece.strip() for piece in name.split(",")]
+        return [c for p in pieces for c in [c for c in columns if fnmatchcase(c, p)] or [p]]
+
+    return groupings_among(names, columns.__contains__, columns_of)
+
+
 def _fixed(ledger: Ledger, request: Request) -> Iterator[tuple[str, str]]:
     """The options that ask for something other than what was counted, each with the reason."""
     settings, origin = ledger.settings, ledger.origin
@@ -58,7 +72,10 @@ def _fixed(ledger: Ledger, request: Request) -> Iterator[tuple[str, str]]:
         yield "every", f"it was counted by {settings.every or 'no period'}"
     for role in ROLES:
         counted = slices if role == "by" else origin.columns.get(role)
-        if (given := getattr(request, role)) is not None and not _names(given, counted):
+        given = getattr(request, role)
+        if role == "by":
+            given = columns_in(_groupings(given, slices)) or given
+        if given is not None and not _names(given, counted):
             source = f"from {setting_text(counted)}" if counted else "from no column"
             yield role, f"that was settled when it was counted ({source})"
     if request.weight is not None or request.frequency_weights:
@@ -191,6 +208,8 @@ def restated(ledger: Ledger, request: Request, stated: set[str]) -> Ledger:
         raise _refused(option("missing"), "it was counted with 'adjust'")
     if adjust and not settings.adjust and rows_with(ledger.gaps, "dropped"):
         raise _refused(option("missing", "adjust"), "its rows without a truth were dropped")
+    if request.by is not None:
+        settings = replace(settings, groupings=_groupings(request.by, settings.by))
     if "exact_labels" in stated:
         settings = replace(settings, exact_labels=request.exact_labels)
     # Either may have said which class a score belongs to, so one that is there has to stay.

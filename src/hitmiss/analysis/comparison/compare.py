@@ -24,7 +24,7 @@ from hitmiss.analysis.gates import check_positive
 from hitmiss.analysis.report import Plan, build_report
 from hitmiss.analysis.requirements import several
 from hitmiss.analysis.selection import applicable, obstacle, ordinal_scale
-from hitmiss.analysis.slicing.bins import sliced
+from hitmiss.analysis.slicing import bins
 from hitmiss.engines.accumulator import about
 from hitmiss.errors import InputError, joined, quoted
 from hitmiss.estimate import Estimate
@@ -155,10 +155,11 @@ def _comparison(
     gates: Sequence[Gate],
     margin: float | None,
 ) -> Comparison:
-    (models, by, key, mass), reports = read, {}
+    (models, by, key, mass, groupings), reports = read, {}
     reference, first = next(iter(recipes)), next(iter(models.values()))
     meaning = first.counted.meaning
-    gates = [replace(g, requirement=scoped(g.requirement, meaning.labels, by)) for g in gates]
+    slicings = bins.slicings(by, groupings, first.resolved.mass.rows)
+    gates = [replace(g, requirement=scoped(g.requirement, meaning.labels, slicings)) for g in gates]
     with progress("Comparing", 2 * len(models)) as advance:
         for name, runs in recipes.items():
             for run in runs:
@@ -172,7 +173,6 @@ def _comparison(
             name: _shared_metrics(means, reference, name, plan) for name in tests.challengers
         }
         found = tests.run(metrics, meaning.positive)
-    slicings = {column: sliced(values, first.resolved.mass.rows) for column, values in by.items()}
     moved = {
         name: changes(old, new, meaning.labels, slicings)
         for name in tests.challengers

@@ -11,7 +11,7 @@ from hitmiss.analysis.comparison.joint import JointTable, joined, tidied
 from hitmiss.analysis.comparison.paired import PairedModel, interpreted, with_same_classes
 from hitmiss.analysis.comparison.spans import anchors, on_same_stretches
 from hitmiss.counting.mass import Mass
-from hitmiss.counting.rows import Coded, Rows, Settings, Value
+from hitmiss.counting.rows import Coded, Groupings, Rows, Settings, Value
 from hitmiss.engines.accumulator import (
     Accumulator,
     OutOfStepError,
@@ -57,6 +57,7 @@ class PairedModels(NamedTuple):
     by: Mapping[str, Coded]
     id: str | None  # the column that rows were matched on
     mass: Mass | None  # if the entries are cells of rows
+    groupings: Groupings
 
 
 def ids_of(chunk: Chunk) -> join.Ids:
@@ -211,7 +212,8 @@ class JointCounter(Accumulator[PairedRows, PairedModels]):
             pairs = zip(table.models, ledgers, strict=True)
             self._check(state, [_true_labels(rows, own.settings, meaning) for rows, own in pairs])
         same = with_same_classes(models, table.mass, respelled=bool(state.mismatches))
-        return PairedModels(dict(same), shared.by, self.id, table.mass)
+        groupings = ledgers[self.holders["by"][0]].settings.groupings
+        return PairedModels(dict(same), shared.by, self.id, table.mass, groupings)
 
     def _shared(self, ledgers: Sequence[Ledger]) -> Iterator[Ledger]:
         """Each model's ledger, as it would be had its own file held the weights and clusters."""
@@ -222,6 +224,7 @@ class JointCounter(Accumulator[PairedRows, PairedModels]):
                 weights=weighted.settings.weights,
                 clustered=clustered.settings.clustered,
                 by=(),
+                groupings=(),
             )
             origin = replace(
                 ledger.origin,

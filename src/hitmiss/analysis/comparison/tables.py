@@ -21,9 +21,10 @@ from hitmiss.io.inputs import DATA, TRUTH_FILE, Input
 from hitmiss.io.names import squashed
 from hitmiss.io.shared import SharedInput
 from hitmiss.schema import join
+from hitmiss.schema.crossing import has_all
 from hitmiss.schema.indexes import check_indexes
 from hitmiss.schema.request import Request
-from hitmiss.schema.roles import RoleColumns, matching
+from hitmiss.schema.roles import RoleColumns
 from hitmiss.schema.source import Chunk, Source
 from hitmiss.schema.transforms.filters import ExcludeIds, names_a_column, several
 from hitmiss.schema.transforms.stage import Stage
@@ -70,7 +71,7 @@ def _has(sides: Mapping[str, Input], columns: Any) -> bool:
     names = columns if isinstance(columns, list | tuple) else [columns]
     if not all(isinstance(name, str) for name in names[:100]):
         return True
-    return all(any(matching(side, name) for side in sides.values()) for name in names[:100])
+    return all(has_all(list(sides.values()), name) for name in names[:100])
 
 
 def _check_in_step(left: Source, right: Source) -> None:

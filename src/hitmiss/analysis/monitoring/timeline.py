@@ -13,7 +13,7 @@ from hitmiss.analysis.tally import Tally, is_counted
 from hitmiss.counting import periods
 from hitmiss.counting.part import Part, merge
 from hitmiss.counting.periods import DAY, PERIOD
-from hitmiss.counting.rows import Coded
+from hitmiss.counting.rows import Coded, slicing_columns
 from hitmiss.counting.scores import ScoreRows
 from hitmiss.errors import InputError
 from hitmiss.formulas.arrays import Ints
@@ -90,7 +90,7 @@ def _counted(answers: Answers, options: dict[str, Any]) -> Ledger:
         known = {k: v for k, v in known.items() if k not in ("filter", "ignore_label")}
         total = tally(known | {"data": saved})
         if (old := total.ledger) and (every := old.settings.every):
-            by = [name for name in old.settings.by if name != PERIOD] or None
+            by = _sliced_by(old)
             options = {"time": old.origin.columns.get("time"), "every": every, "by": by} | options
         total += tally(options | {"data": [path for path in paths if path not in saved]})
     else:
@@ -98,6 +98,11 @@ def _counted(answers: Answers, options: dict[str, Any]) -> Ledger:
     if total.ledger is None:
         raise InputError("there are no rows to evaluate.\nGive labels and predictions, or data.")
     return total.ledger.merged()
+
+
+def _sliced_by(ledger: Ledger) -> list[str] | None:
+    names = slicing_columns(ledger.settings.by, ledger.settings.groupings)
+    return [name for name in names if name != PERIOD] or None
 
 
 def _with_reference(
@@ -114,12 +119,15 @@ def _with_reference(
         options = {k: v for k, v in options.items() if k not in left_out}
         fate = ledger.settings.missing
         options["missing"] = "adjust" if fate == "error" else f"adjust,{fate}"
-        options["by"] = [name for name in ledger.settings.by if name != PERIOD] or None
+        options["by"] = _sliced_by(ledger)
     own = _counted(answers, options | {"data": reference})
     (part,), settings = own.parts, ledger.settings
     by = {name: column for name, column in part.keys.by.items() if name != PERIOD}
     by[PERIOD] = Coded(np.zeros(len(part.keys), np.intp), (APART,))
-    alike = {name: getattr(settings, name) for name in ("every", "further", "adjust", "missing")}
+    alike = {
+        name: getattr(settings, name)
+        for name in ("every", "further", "adjust", "missing", "groupings")
+    }
     check_same_settings(
         settings, replace(own.settings, by=tuple(by), **alike), "the rows and the reference"
     )

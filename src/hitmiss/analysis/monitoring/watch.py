@@ -9,7 +9,7 @@ import numpy as np
 
 from hitmiss.analysis.counted import CountedModel
 from hitmiss.analysis.monitoring.timeline import Timeline
-from hitmiss.analysis.slicing.bins import sliced
+from hitmiss.analysis.slicing.bins import slicings
 from hitmiss.counting.part import FOLDS
 from hitmiss.counting.periods import PERIOD
 from hitmiss.counting.rows import Coded
@@ -108,11 +108,12 @@ class Watcher:
         """The cells of each. The reference alone decides which there are."""
         part, cells, found = self.timeline.model.part, self.cells, dict[tuple[str, str], Ints]()
         before = cells.rows * (cells.slot == 0)
-        for (name, column), codes in zip(part.keys.by.items(), cells.by.T, strict=True):
-            if name != PERIOD:
-                own = sliced(Coded(codes, column.values), before + 1e-12, name in part.steps)
-                for code in np.flatnonzero(np.bincount(own.codes, before) >= FEWEST_ROWS):
-                    found[name, own.names[code]] = np.flatnonzero(own.codes == code)
+        columns = zip(part.keys.by.items(), cells.by.T, strict=True)
+        by = {name: Coded(codes, own.values) for (name, own), codes in columns if name != PERIOD}
+        groupings = self.timeline.model.meaning.settings.groupings
+        for name, own in slicings(by, groupings, before + 1e-12, part.steps).items():
+            for code in np.flatnonzero(np.bincount(own.codes, before) >= FEWEST_ROWS):
+                found[name, own.names[code]] = np.flatnonzero(own.codes == code)
         return found
 
     def _families(self) -> dict[str, list[Stream]]:

@@ -14,7 +14,7 @@ from hitmiss.analysis.rate import estimators, gates, words
 from hitmiss.analysis.rate.estimators import RateFit
 from hitmiss.analysis.rate.reading import graded_model
 from hitmiss.analysis.rate.sample import GradedRows, follows_the_judge
-from hitmiss.analysis.slicing.bins import sliced
+from hitmiss.analysis.slicing.bins import slicings
 from hitmiss.analysis.slicing.by import slice_estimates
 from hitmiss.counting.tasks import BINARY
 from hitmiss.errors import InputError, listed, nearest, quoted
@@ -134,8 +134,8 @@ def _slices(
     """By column: each slice with its differences, and the slice that those are from."""
     whole, meaning = review.whole, review.meaning
     found = {}
-    for name, column in whole.keys.by.items():
-        slicing = sliced(column, whole.mass.rows, name in whole.steps)
+    columns = slicings(whole.keys.by, meaning.settings.groupings, whole.mass.rows, whole.steps)
+    for name, slicing in columns.items():
         rows = GradedRows.of(replace(review, groups=slicing.codes))
         pieces = np.split(np.arange(len(rows.group)), np.flatnonzero(np.diff(rows.group)) + 1)
         found[name] = {

@@ -2,20 +2,23 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
 
 import numpy as np
 
-from hitmiss.counting.rows import Coded
-from hitmiss.errors import InputError
+from hitmiss.counting.cells import number_cells
+from hitmiss.counting.rows import CROSS, Coded, Groupings, slicing_columns
+from hitmiss.counting.steps import MOST_VALUES
+from hitmiss.errors import InputError, quoted
 from hitmiss.formulas.arrays import Floats, Ints, group_sum
 from hitmiss.io.buffers import from_texts
 from hitmiss.io.numerals import looks_missing, looks_numeric, parse_numbers
 
 EMPTY = ""  # no real value has this name, since a blank cell is read as no value
+NO_VALUE = "(empty)"  # its name beside the values of other columns
 FEW_NUMBERS = 12  # so that months and grades stay as they are
 BINS = 5
 _CODE = re.compile(r"0\d")  # 007 is a name
@@ -181,3 +184,35 @@ def sliced(column: Coded, rows: Floats | None = None, floored: bool = False) -> 
     codes = np.zeros(len(column.values), np.min_scalar_type(len(index)))
     codes[used] = [index[name] for name in names]
     return Slicing(codes[column.codes], tuple(index))
+
+
+def _beside_others(value: str) -> str:
+    """Quoted as in CSV where it could be misread, so that no two combinations share a name."""
+    if CROSS in value or value.startswith('"') or value == NO_VALUE:
+        return '"' + value.replace('"', '""') + '"'
+    return value or NO_VALUE
+
+
+def crossing(name: str, columns: Sequence[Slicing]) -> Slicing:
+    """The combinations that have rows, in the order of the columns' own slices."""
+    if len(columns) == 1:
+        return columns[0]
+    codes, sample = number_cells([(column.codes, len(column.names)) for column in columns])
+    if len(sample) > MOST_VALUES:
+        raise InputError(
+            f"{quoted(name)} has {len(sample):,} combinations, and at most {MOST_VALUES:,} can "
+            "have their own metrics.\nCross fewer columns, or ones with fewer values."
+        )
+    values = ([_beside_others(c.names[code]) for code in c.codes[sample].tolist()] for c in columns)
+    return Slicing(codes, tuple(map(CROSS.join, zip(*values, strict=True))))
+
+
+def slicings(
+    by: Mapping[str, Coded], groupings: Groupings, rows: Floats, floored: Collection[str] = ()
+) -> dict[str, Slicing]:
+    """Every slicing that was asked for. A column has the same ranges alone and when crossed."""
+    alone = {name: sliced(column, rows, name in floored) for name, column in by.items()}
+    return {
+        name: crossing(name, [alone[column] for column in columns])
+        for name, columns in slicing_columns(by, groupings).items()
+    }

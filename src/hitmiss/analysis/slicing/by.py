@@ -7,7 +7,7 @@ import numpy as np
 
 from hitmiss.analysis.counted import CountedModel
 from hitmiss.analysis.selection import Selection
-from hitmiss.analysis.slicing.bins import Slicing, sliced
+from hitmiss.analysis.slicing.bins import Slicing, slicings
 from hitmiss.analysis.slicing.trials import Trials
 from hitmiss.analysis.unlabelled import obstacle, where_known
 from hitmiss.counting.part import Part
@@ -33,6 +33,12 @@ MOST_RANKINGS = 20_000  # each class of each slice is ranked on its own
 Slices = dict[str, dict[str, Slice]]
 
 
+def slicings_of(model: CountedModel) -> dict[str, Slicing]:
+    """Of the cells of `model.whole`."""
+    part = model.whole
+    return slicings(part.keys.by, model.meaning.settings.groupings, part.mass.rows, part.steps)
+
+
 def report_slices(
     model: CountedModel, selection: Selection, level: Level, scale: Floats | None
 ) -> tuple[Slices, tuple[Finding, ...]]:
@@ -42,10 +48,7 @@ def report_slices(
         return {}, ()
     wanted = {*selection.headline, *BESIDE_THE_HEADLINE}
     metrics = [metric for metric in selection.overall if metric.name in wanted]
-    columns = {
-        name: sliced(column, part.mass.rows, name in part.steps)
-        for name, column in part.keys.by.items()
-    }
+    columns = slicings_of(model)
     total, notes = sum(len(column.names) for column in columns.values()), []
     ranked = [metric for metric in metrics if ranks_every_class(metric)]
     if ranked and total * len(model.meaning.labels) > MOST_RANKINGS:

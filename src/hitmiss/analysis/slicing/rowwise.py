@@ -11,6 +11,7 @@ from hitmiss.engines.dispatch import Passes
 from hitmiss.errors import InputError
 from hitmiss.io.inputs import DATA, TRUTH_FILE
 from hitmiss.options.reading import ReadOptions
+from hitmiss.schema.crossing import uncrossed
 from hitmiss.schema.request import make_request
 from hitmiss.schema.roles import select
 from hitmiss.schema.source import Source
@@ -48,6 +49,7 @@ def named_columns(source: Source, names: Sequence[str], role: str) -> list[str]:
     given = option(role)
     if names and not tables:
         raise InputError(f"{given} names columns, but there is no table.\nPass data=.")
+    names = uncrossed(tables, names) if role == "by" else names  # a search pairs them anyway
     return list(dict.fromkeys(c for name in names for c in select(tables, [name], given).columns))
 
 

@@ -4,11 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from hitmiss.advice import keyword, option
+from hitmiss.counting.rows import Groupings
 from hitmiss.errors import InputError
 from hitmiss.io.arrays import ArrayInput, label_probabilities
 from hitmiss.io.inputs import Input
 from hitmiss.options import FURTHER_ROLES
 from hitmiss.schema.columns.guess import ColumnCandidates
+from hitmiss.schema.crossing import columns_in, groupings
 from hitmiss.schema.join import id_columns
 from hitmiss.schema.request import Request
 from hitmiss.schema.roles import Form, RoleColumns, is_pattern, matching, select
@@ -33,6 +35,7 @@ class RoleAssignment:
         self.score = self._given("score", self._scores())
         self.weight = self._given("weight", request.weight)
         self.cluster = self._given("cluster", request.cluster)
+        self.groupings: Groupings = ()
         self.by = () if request.by is None else tuple(self._slices(request.by))
         further = {role: self._given(role, getattr(request, role)) for role in FURTHER_ROLES}
         self.further = {role: selected for role, selected in further.items() if selected}
@@ -136,7 +139,8 @@ class RoleAssignment:
     def _slices(self, by: Any) -> Iterator[RoleColumns]:
         items = [by]
         if self.tables and (names := self._names(by)) is not None:
-            items = list(dict.fromkeys(names))
+            self.groupings = groupings(self.tables, names)
+            items = columns_in(self.groupings) or list(dict.fromkeys(names))
         elif isinstance(by, list | tuple) and (not by or any(map(_is_array, by[:20]))):
             items = list(by)
         for number, item in enumerate(items, 1):
