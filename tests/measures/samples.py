@@ -148,7 +148,8 @@ class Rows:
 
         def ranked(hit, score, weight=weight):
             order = np.argsort(-score)
-            return Ranking.of_bins((weight * hit)[:, order], (weight * ~hit)[:, order])
+            table = Ranking.of_bins((weight * hit)[:, order], (weight * ~hit)[:, order])
+            return replace(table, row_weight=weight.mean(axis=1))
 
         match metric.reads:
             case Reads.CLASS | Reads.CLASSES:

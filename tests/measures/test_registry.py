@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -14,7 +16,8 @@ SETS = LabelSets(*np.random.default_rng(0).random((2, 12, 2)) < 0.4, np.ones(12,
 
 
 def ranking(weight):
-    return Ranking.of_bins(weight[..., :6], weight[..., 6:])
+    """Of rows so light that the top 100 are only some of them."""
+    return replace(Ranking.of_bins(weight[..., :6], weight[..., 6:]), row_weight=0.04)
 
 
 TABLES = {
@@ -35,7 +38,9 @@ def test_batched_equals_looped_stays_in_range_and_ignores_scale(name):
     batched = metric(table(weights))
     looped = [[metric(table(weight)) for weight in group] for group in weights]
     np.testing.assert_allclose(batched, looped, atol=1e-12)
-    np.testing.assert_allclose(metric(table(weights * 1e9)), batched, atol=1e-12)
+    heavy = table(weights * 1e9)
+    heavy = replace(heavy, row_weight=4e7) if metric.reads is Reads.RANKING else heavy
+    np.testing.assert_allclose(metric(heavy), batched, atol=1e-12)
     assert metric.range[0] - 1e-12 <= np.nanmin(batched) < np.nanmax(batched)
     assert np.nanmax(batched) <= metric.range[1] + 1e-12
 

@@ -80,7 +80,12 @@ class CountedModel:
         return resolve(self.part, self.meaning)
 
     def evidence(self, metrics: Sequence[Metric] = (), scale: Floats | None = None) -> Evidence:
-        return evidence(self.part, self.meaning, metrics, scale)
+        found = evidence(self.part, self.meaning, metrics, scale)
+        if self.review is None or not self.rows:
+            return found
+        times = float(self.whole.mass.rows.sum()) / self.rows
+        scored = {place: replace(own, stands_for=times) for place, own in found.scored.items()}
+        return replace(found, scored=scored)
 
     def notes(self) -> tuple[Finding, ...]:
         found = notes(self.whole, self.meaning, self.origin, self.gaps)

@@ -1,7 +1,7 @@
 """One class's scores in order: exact where a value is reported, binned where it is not."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -110,6 +110,7 @@ class Ordered:
     negatives: SortedCells
     probability: bool
     finer: Callable[[], "Ordered"] | None = None  # sorts `Scored.finer` when it is first needed
+    stands_for: float = 1  # see `Scored`
 
     @property
     def sides(self) -> tuple[SortedCells, SortedCells]:
@@ -139,10 +140,18 @@ class Ordered:
     def ranking(self) -> Ranking:
         """The whole ranking at once, for any other metric."""
         if self.finer is not None:
-            return self.finer().ranking
+            return replace(self.finer().ranking, row_weight=self.row_weight)
         steps = [np.stack([block.found, block.tied, block.above]) for block in self._rankings()]
         found, tied, above = np.hstack([np.zeros((3, 0)), *steps])
-        return Ranking(found, tied, above, np.asarray(self.negatives.mass.weight.sum()))
+        negatives = np.asarray(self.negatives.mass.weight.sum())
+        return Ranking(found, tied, above, negatives, self.row_weight)
+
+    @cached_property
+    def row_weight(self) -> float:
+        """The mean weight of the rows that these cells stand for."""
+        masses = [side.mass for side in self.sides if side.mass.weighted]
+        weight, rows = sum(m.weight.sum() for m in masses), sum(m.rows.sum() for m in masses)
+        return float(weight / rows if rows else 1) / self.stands_for
 
     def _rankings(self) -> Iterator[Ranking]:
         """The steps of the ranking in blocks, from the top. Equal scores stay in one block."""

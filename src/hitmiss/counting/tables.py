@@ -138,6 +138,7 @@ class Scored:
     ties: "Scored | None" = None  # some of those rows again, with their exact scores
     finer: "Scored | None" = None  # the same rows without their folds, which allows a finer grid
     known: Bools | None = None  # other cells keep their places, but have no mass
+    stands_for: float = 1  # rows for each one here, where the others have no truth
     # By metric, how far sharing cells can have moved it. Worked out when first asked for.
     error_bounds: dict[str, float] = field(default_factory=dict, init=False)
 
@@ -161,7 +162,7 @@ class Scored:
         positives, negatives = each(sort, [self.hit, ~self.hit], len(self.hit))
         finer = self.finer
         sort_finer = None if finer is None else lambda: finer.ordered
-        return Ordered(positives, negatives, self.probability, sort_finer)
+        return Ordered(positives, negatives, self.probability, sort_finer, self.stands_for)
 
 
 def complement(probability: Floats) -> Floats:

@@ -89,7 +89,7 @@ def numbered(base: Metric, name: str, title: str, summary: str, digits: str = r"
     def variant(number: float) -> Metric:
         if number == base.parameter:
             return base
-        own, shown, said = (text.format(f"{number:g}") for text in (name, title, summary))
+        own, shown, said = (text.format(f"{number:.12g}") for text in (name, title, summary))
         return replace(_with_number(base, number), name=own, title=shown, summary=said)
 
     NUMBERED[name.format(f"({digits})")] = variant

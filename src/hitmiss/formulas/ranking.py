@@ -23,6 +23,7 @@ class Ranking:
     tied: Floats  # negatives at that same score
     above: Floats  # negatives at higher scores
     negatives: Floats  # all of them; has no step axis
+    row_weight: float = 1  # the mean weight of a row
 
     @classmethod
     def of_bins(cls, positives: Floats, negatives: Floats) -> "Ranking":

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from hitmiss.formulas.cutoffs import CUTOFFS
 from hitmiss.formulas.metric import Metric
 from hitmiss.measures.registry import SYNONYMS
 
@@ -27,6 +28,10 @@ _RARE = "Where one class is rare, always guessing the other scores well. See nul
 _OVERLAP = "It ignores true negatives, so it changes if the other class is called positive."
 _MIXES = "It counts a miss and a false alarm by their rates, whatever each costs."
 _ONE_POINT = "It rests on the few rows near one threshold, which was found on these same rows."
+_TOP = (
+    "So values from data of different sizes do not compare. Rows that tie at the cut are shared "
+    "out evenly, and with fewer than N rows it takes them all."
+)
 _BINNED = "It depends on the bins, and a model that always gives the base rate does well on it."
 _EXACT = "A span that is one token off counts as both a miss and a false alarm."
 _BY_MARGINS = "It depends on the classes' shares, so values from different data do not compare."
@@ -89,6 +94,10 @@ GLOSSARY = {
     "partial_auc_10": Entry("the area under the ROC curve up to that FPR, rescaled",
         "Tools rescale it in different ways, and it rests on few negative rows."),
     "ks": Entry("the widest gap between recall and FPR, over all thresholds", _ONE_POINT),
+    "precision_at_top_100": Entry("positives among the top N rows / N",
+        f"The top N of more rows are a richer pick. {_TOP}", "precision at k"),
+    "recall_at_top_100": Entry("positives among the top N rows / positives",
+        f"It cannot exceed N / positives. {_TOP}", "recall at k, capture rate"),
     "log_loss": Entry("sum of -ln(probability of the truth) / rows",
         "A few confident mistakes can outweigh all the other rows.", "cross-entropy"),
     "brier": Entry("sum of squared errors / rows",
@@ -134,7 +143,7 @@ def entry(metric: Metric) -> Entry:
         usual = _AVERAGES[metric.average]
         return usual._replace(formula=usual.formula.format(metric.base.title))
     own = GLOSSARY.get(metric.first.name, Entry())
-    if "_at_" in metric.name:
+    if metric.first in CUTOFFS:
         best, _, held = metric.name.partition("_at_")
         limit = held.replace("pct", "").replace("_", "% ")
         return Entry(f"the best {best} of the thresholds that meet {limit}", _ONE_POINT)

@@ -64,7 +64,9 @@ def lookup(name: str) -> Metric:
     if found := find(name):
         return found
     fix = nearest(name, registered())
-    if find(re.sub(r"(?<=_)[\d.]+%?(?=_|$)", "10", name)) and not name.startswith("top"):
+    if top := re.fullmatch(r"(precision|recall)_?(?:@|at_?|(?:at_|in_)?top_?)[\d.,_%k]+", name):
+        fix = f"Give a whole number of rows, from 1 up, as in {top[1]}_at_top_700."
+    elif find(re.sub(r"(?<=_)[\d.]+%?(?=_|$)", "10", name)) and not name.startswith("top"):
         fix = "Its number is a percentage, such as 10 or 7.5. Under 1%, write it like 0.5pct."
     raise InputError(f"there is no metric called {quoted(name)}.\n{fix}")
 

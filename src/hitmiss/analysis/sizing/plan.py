@@ -20,6 +20,7 @@ from hitmiss.analysis.sizing.sources import (
 )
 from hitmiss.errors import InputError, counted, quoted
 from hitmiss.estimate import Estimate
+from hitmiss.formulas.capacity import AT_TOP
 from hitmiss.formulas.metric import Metric
 from hitmiss.keywords import public
 from hitmiss.measures.differences import differences
@@ -71,6 +72,11 @@ def _check_pilot(seen: Estimate, aim: Aim, basis: Basis) -> None:
 
 def _need(aim: Aim, basis: Basis, power: float, level: Level) -> Need:
     metric, population, pilot = aim.metric, basis.population(aim), basis.pilot
+    if metric.first in AT_TOP:
+        raise InputError(
+            f"{metric.name} itself changes as rows are added, so no number of them pins it down.\n"
+            "Plan for precision or recall at the threshold that flags the same share."
+        )
     if basis.paired and metric.unpaired:
         raise InputError(f"{metric.name} has no paired test: {metric.unpaired}")
     if aim.sign and not aim.judged:  # a gate counts a row without an answer as wrong

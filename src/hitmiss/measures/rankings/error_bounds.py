@@ -32,13 +32,13 @@ def _precision(caught: Floats, alarms: Floats) -> Floats:
     return np.asarray(np.nan_to_num(divide(caught, caught + alarms)))
 
 
-def _extremes(scored: Scored, metric: Metric) -> dict[Metric, Floats]:
+def _extremes(scored: Scored, metric: Metric, row_weight: float) -> dict[Metric, Floats]:
     """The least and the most that a metric can be, whatever the order within each run."""
     assert scored.ranges is not None
     run, low, high = runs(*scored.ranges)
     weight, mixed = scored.mass.weight, (low < high)[::-1]  # one value alone is a true tie
     found, false = (group_sum(run, weight * s, len(low))[::-1] for s in (scored.hit, ~scored.hit))
-    ranking = Ranking.of_bins(found, false)
+    ranking = replace(Ranking.of_bins(found, false), row_weight=row_weight)
     if metric not in (roc_auc, average_precision):
         # A higher ROC curve never harms it, so put a run's positives last, and then first.
         tied, ends = false * ~mixed, (ranking.above + false * mixed, ranking.above)
@@ -69,10 +69,10 @@ def _extremes(scored: Scored, metric: Metric) -> dict[Metric, Floats]:
 
 def error_bound(scored: Scored, metric: Metric) -> float:
     """The most by which coarsening can have moved a metric: 0 if the scores are exact."""
-    scored, ordered = scored.finer or scored, (scored.finer or scored).ordered
+    usual, scored = scored.ordered, scored.finer or scored
     if scored.ranges is not None and metric.name not in scored.error_bounds:
-        for own, ends in _extremes(scored, metric).items():
-            value = ordered.values.get(own.name) or own(ordered.ranking)
+        for own, ends in _extremes(scored, metric, usual.row_weight).items():
+            value = usual.values.get(own.name) or own(usual.ranking)
             scored.error_bounds[own.name] = float(np.nan_to_num(np.abs(ends - value).max()))
     return scored.error_bounds.get(metric.name, 0)
 

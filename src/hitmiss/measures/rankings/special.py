@@ -10,13 +10,14 @@ import numpy as np
 from hitmiss.counting.ordered import Bins
 from hitmiss.counting.tables import Scored
 from hitmiss.estimate import Estimate
-from hitmiss.formulas.arrays import Floats
+from hitmiss.formulas.arrays import Floats, divide
 from hitmiss.formulas.averages import averaged
+from hitmiss.formulas.capacity import AT_TOP
 from hitmiss.formulas.cutoffs import CUTOFFS, ks
 from hitmiss.formulas.metric import Metric
 from hitmiss.formulas.ranking import Ranking, gini, partial_auc_10, roc_auc
 from hitmiss.measures.family import bounded, without_interval
-from hitmiss.measures.rankings import cutoffs, shapes
+from hitmiss.measures.rankings import capacity, cutoffs, shapes
 from hitmiss.stats import design
 
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ class Method(NamedTuple):
     name: str
     bounds: Callable[[Metric, Ranking, Bins, float], Floats]
     # By the weight of each side at each score, given the weight of an independent row of each.
+    # The weights are scaled so that a row's is 1 on average.
     influence: Callable[[Metric, Floats, Floats], Floats]
     luck: Callable[[Bins], float] = lambda bins: 0  # how much too high the value tends to be
 
@@ -40,6 +42,9 @@ METHODS = {
     ),
     **dict.fromkeys(
         CUTOFFS, Method("MOVER on the share and its threshold", cutoffs.bounds, cutoffs.influence)
+    ),
+    **dict.fromkeys(
+        AT_TOP, Method("modified Wilson on effective size", capacity.bounds, capacity.influence)
     ),
 }
 
@@ -62,12 +67,12 @@ def contrast(metric: Metric, old: Scored, new: Scored) -> "Student | None":
         return None
     mass, method = old.mass, METHODS[metric.first]
     sides = mass.grouped((~old.hit).astype(np.intp), 2)
-    lumps = sides.square / sides.weight
+    lumps, unit = divide(sides.square, sides.weight), old.ordered.row_weight
     before, after = (
-        method.influence(metric, weight, lumps).take(entry)
+        method.influence(metric, weight / unit, lumps / unit).take(entry) / unit
         for entry, weight in map(by_score, (old, new))
     )
-    thinner = 1.0 * (old.hit != (sides.weight / lumps).argmin())
+    thinner = 1.0 * (old.hit != np.nanargmin(sides.weight / lumps))
     alone = float((np.square(before) + np.square(after)) @ mass.square) / 2
     test = student("paired delta method", now - was, after - before, thinner, 1, mass, alone)
     luck = method.luck(new.ordered.bins) - method.luck(old.ordered.bins)
