@@ -16,7 +16,6 @@ from sklearn.model_selection import (
     GroupKFold,
     KFold,
     LeaveOneOut,
-    ShuffleSplit,
     TimeSeriesSplit,
     cross_val_predict,
 )
@@ -200,7 +199,7 @@ FITTED = GaussianNB().fit(X, y)
         ((FITTED, X, y), {"cv": 3, "train": TRAIN}, "not both"),
         ((FITTED, X, y), {"train": X}, "not a pair"),
         ((FITTED, X, y), {"cv": 0.2}, "whole number"),
-        ((FITTED, X, y), {"cv": ShuffleSplit(5, random_state=0)}, "more than once"),
+        ((FITTED, X, y), {"cv": 3, "n_jobs": 0}, "n_jobs is 0"),
         ((FITTED, X, y), {"cv": [(range(200), range(100, 240))]}, "100 rows on both sides"),
         ((FITTED, X, y), {"cv": KFold(3), "cluster": np.arange(240) % 30}, "one cluster"),
         ((FITTED, X, y), {"cv": GroupKFold(3)}, "cluster="),

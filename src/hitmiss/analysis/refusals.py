@@ -157,7 +157,8 @@ def _dealt(table: Pairs, answers: Floats, by_row: bool) -> Pairs:
 def unscored_rows(model: CountedModel, evidence: Evidence) -> int:
     """How many rows lack the scores that others have."""
     scored = next(iter(evidence.scored.values()), None)
-    return 0 if scored is None else model.rows - round(float(scored.mass.rows.sum()))
+    # A row that several splits hold out has several scores.
+    return 0 if scored is None else max(model.rows - round(float(scored.mass.rows.sum())), 0)
 
 
 def unscored(model: CountedModel, tables: dict[int, Scored]) -> Iterator[tuple[Bools, Mass]]:

@@ -11,18 +11,21 @@ from hitmiss.analysis.outcomes import Outcomes
 from hitmiss.analysis.report import Plan, build_report
 from hitmiss.analysis.selection import ordinal_scale
 from hitmiss.analysis.slicing.rowwise import check_count
+from hitmiss.counting.rows import Coded
 from hitmiss.errors import InputError, counted, quoted
 from hitmiss.estimate import Estimate
 from hitmiss.formulas.arrays import Bools
 from hitmiss.measures.registry import estimate_metrics, lookup, needs_scores
-from hitmiss.models.labelled import Question
+from hitmiss.models.groups import as_ids
+from hitmiss.models.labelled import Labelled, Question
 from hitmiss.models.pooling import can_be_pooled
 from hitmiss.models.trial import MOST_FOLDS, Sample, Trial
 from hitmiss.models.widening import GAP_METRICS, renamed, variance_factor, widened
 from hitmiss.results.model import Fold, Model, ModelReport
-from hitmiss.results.parts import Finding
+from hitmiss.results.parts import Finding, Provenance
 from hitmiss.results.predictions import Predictions
 from hitmiss.results.report import Report
+from hitmiss.stats.design import Level
 
 LEAST_GAP = 0.05
 NO_INTERVAL_MARGIN = 0.1  # stands in for half of an interval that is withheld
@@ -61,9 +64,7 @@ def assess(
 ) -> ModelReport:
     """`copies` marks rows that repeat a training row; `shown` names columns to list by mistakes."""
     held, plan = trial.held_out, wanted.plan
-    outcomes = held.truth.outcomes(held.index, held.answers, question)
-    if not can_be_pooled(held, trial.splits):
-        outcomes, found = _unscored(outcomes, plan), [*found, _NOT_POOLED]
+    outcomes, unpooled = pooled(trial, question, plan)
     report = build_report(outcomes.counted, plan)
     question = replace(question, positive=report.positive)
     train = _mean([_measure(s, list(report.metrics), question, plan) for s in trial.training])
@@ -71,14 +72,15 @@ def assess(
     if trial.fold is not None:
         factor = variance_factor(train, report.metrics, plan.level)
         wider = build_report(outcomes.counted, replace(plan, level=widened(plan.level, factor)))
-        report = replace(renamed(wider), provenance=report.provenance)
+        report = renamed(wider)
         model = replace(model, variance_factor=factor)
     if wanted.errors:
-        report = replace(report, mistakes=list_mistakes(outcomes, wanted.errors, shown).mistakes)
+        once = _each_row_once(held, outcomes, question)
+        report = replace(report, mistakes=list_mistakes(once, wanted.errors, shown).mistakes)
     folds = []
     if trial.fold is not None and trial.fold.max() <= MOST_FOLDS:
         for number in range(1, trial.fold.max() + 1):
-            part = _some(held, trial.fold == number)
+            part = held.take(trial.fold == number)
             folds.append(Fold(len(part.index), _measure(part, report.headline, question, plan)))
     repeats = [] if copies is None else [_repeats(held, copies[held.index], report, question, plan)]
     if plan.requirements and repeats and repeats[0].level == "warning":
@@ -88,12 +90,15 @@ def assess(
         )
     findings = (
         *found,
-        *_unconverged(trial),
+        *unpooled,
+        *unconverged(trial),
         *overfit,
         *repeats,
         *report.findings,
     )
     report = replace(report, findings=tuple(sorted(findings, key=lambda f: f.level != "warning")))
+    report = replace(report, provenance=as_given(report.provenance, held.truth, plan.level))
+    cluster = None if held.truth.shares(held.index) is None else _clusters(outcomes)
     return ModelReport(
         **{field.name: getattr(report, field.name) for field in fields(report) if field.init},
         model=model,
@@ -104,8 +109,38 @@ def assess(
             outcomes.counted.meaning,
             outcomes.rows,
             trial.fold,
+            cluster,
         ),
     )
+
+
+def pooled(trial: Trial, question: Question, plan: Plan) -> tuple[Outcomes, list[Finding]]:
+    """The held-out rows of every split together, with scores if those rank as one list."""
+    held = trial.held_out
+    outcomes = held.truth.outcomes(held.index, held.answers, question)
+    return (outcomes, []) if can_be_pooled(trial) else (_unscored(outcomes, plan), [_NOT_POOLED])
+
+
+def as_given(provenance: Provenance, truth: Labelled, level: Level) -> Provenance:
+    """Without the widened level, and the weights and clusters that stand for repeated splits."""
+    own = truth.counted.provenance(level)
+    return replace(
+        provenance, confidence=own.confidence, weights=own.weights, clustered=own.clustered
+    )
+
+
+def _each_row_once(held: Sample, outcomes: Outcomes, question: Question) -> Outcomes:
+    """Of a row's several answers the first that is wrong, or else the first."""
+    if held.truth.shares(held.index) is None:
+        return outcomes
+    order = np.lexsort((~outcomes.resolved.wrong, held.index))
+    once = held.take(order[np.unique(held.index, return_index=True)[1]])
+    return held.truth.outcomes(once.index, once.answers, question)
+
+
+def _clusters(outcomes: Outcomes) -> Coded:
+    assert outcomes.rows.cluster is not None
+    return as_ids(np.unique(outcomes.rows.cluster, return_inverse=True)[1])
 
 
 def _unscored(outcomes: Outcomes, plan: Plan) -> Outcomes:
@@ -116,10 +151,6 @@ def _unscored(outcomes: Outcomes, plan: Plan) -> Outcomes:
     tallied = outcomes.counted
     meaning = replace(tallied.meaning, scoring=None)
     return replace(outcomes, counted=replace(tallied, meaning=meaning))
-
-
-def _some(sample: Sample, rows: Bools) -> Sample:
-    return Sample(sample.truth, sample.index[rows], sample.answers.take(np.flatnonzero(rows)))
 
 
 def _measure(
@@ -171,7 +202,7 @@ def _overfit(train: Mapping[str, Estimate], held: Mapping[str, Estimate]) -> Ite
             return
 
 
-def _unconverged(trial: Trial) -> Iterator[Finding]:
+def unconverged(trial: Trial) -> Iterator[Finding]:
     if trial.unconverged:
         where = "" if trial.fold is None else f" in {trial.unconverged} of {trial.fold.max()} folds"
         yield Finding(
@@ -190,10 +221,11 @@ def _repeats(
             "Every held-out row repeats a training row, so these figures say nothing of new rows.",
         )
     names = [name for name in ("recall", "accuracy", "micro_f1") if name in report.metrics]
-    old, new = (_measure(_some(held, rows), names, question, plan) for rows in (copies, ~copies))
+    old, new = (_measure(held.take(rows), names, question, plan) for rows in (copies, ~copies))
     names = [n for n in names if old[n].value is not None and new[n].value is not None]
     flattered = [name for name in names if _clearly_above(old[name], new[name])]
-    message = f"{counted(copies.sum(), 'held-out row')} ({copies.mean():.0%}) repeat a training row"
+    rows = len(np.unique(held.index[copies]))
+    message = f"{counted(rows, 'held-out row')} ({copies.mean():.0%}) repeat a training row"
     for name in (flattered or names)[:1]:
         of = f" of {quoted(report.positive or '')}" if name == "recall" else ""
         message += (

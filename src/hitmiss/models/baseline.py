@@ -24,7 +24,7 @@ from hitmiss.models.labelled import Labelled, ModelOutputs, Question
 from hitmiss.models.learners import LOGISTIC, NAIVE_BAYES, TITLES
 from hitmiss.models.repeats import copy_groups, held_out_copies
 from hitmiss.models.splits import Split
-from hitmiss.models.trial import run_trial
+from hitmiss.models.trial import run_trials
 from hitmiss.options.functions import BaselineOptions
 from hitmiss.options.reading import ReadOptions
 from hitmiss.results.model import Model, ModelReport
@@ -79,15 +79,12 @@ def baseline(data: Any, target: str | int, **options: Unpack[BaselineOptions]) -
     groups = Groups.by_ids(truth, ids)
     features = tuple(name for name in dataset.columns if name not in groups.ids or text is not None)
     dataset = replace(dataset, columns=features)
-    learner = _of_table(dataset, model) if text is None else _of_text(dataset, model)
+    learner = (_of_table if text is None else _of_text)(dataset, model, question)
     copies = copy_groups([learner.X], [truth.strata], text=text is not None)
     groups = groups.with_copies(None if request.independent else copies)
     parts = groups.split(divide)
 
-    def answer(fitted: Any, rows: Ints, split: Split) -> ModelOutputs:
-        return ask(fitted, learner.X[rows], len(rows), question)
-
-    trial = run_trial(groups.truth, parts, lambda split: learner.fit(split.train), answer)
+    (trial,) = run_trials(groups.truth, parts, [learner], seed)
     described = Model.of(TITLES[model], [len(split.train) for split in parts], learner.columns)
     shown = (
         dataset.shown or [c for c in dataset.columns if c not in dataset.unnamed][:USUAL_COLUMNS]
@@ -106,7 +103,7 @@ def baseline(data: Any, target: str | int, **options: Unpack[BaselineOptions]) -
         report = replace(report, predictions=numbered)
     if explain is None:
         return report
-    fitted = learner.fit(np.arange(len(truth)) if test_size is None else parts[0].train)
+    fitted = learner.fit_rows(np.arange(len(truth)) if test_size is None else parts[0].train)
     explanation = explain_text(fitted.pipeline, explain, fitted.classes_, report.positive)
     return replace(report, explanation=explanation)
 
@@ -150,10 +147,17 @@ class _Learner:
     pipeline: Any
     X: Any
     truth: Labelled
+    question: Question
     columns: dict[str, str]  # how each is used
     findings: Sequence[Finding] = ()
 
-    def fit(self, rows: Ints) -> _Fitted:
+    def fit(self, split: Split) -> _Fitted:
+        return self.fit_rows(split.train)
+
+    def answer(self, model: Any, rows: Ints, split: Split) -> ModelOutputs:
+        return ask(model, self.X[rows], len(rows), self.question)
+
+    def fit_rows(self, rows: Ints) -> _Fitted:
         from sklearn.base import clone
 
         weight, weights = self.truth.rows.weight, {}
@@ -183,16 +187,17 @@ class _Learner:
             )
 
 
-def _of_text(dataset: Dataset, model: str) -> _Learner:
+def _of_text(dataset: Dataset, model: str, question: Question) -> _Learner:
     (name,) = dataset.columns
     text = read_text(dataset.truth.chunks, name)
     messages = np.array([value or "" for value in text.values], object)[text.codes]
-    learner = _Learner(learners.text_pipeline(model), messages, dataset.truth, {name: "text"})
+    pipeline = learners.text_pipeline(model)
+    learner = _Learner(pipeline, messages, dataset.truth, question, {name: "text"})
     learner.check_words(np.arange(len(messages)))
     return learner
 
 
-def _of_table(dataset: Dataset, model: str) -> _Learner:
+def _of_table(dataset: Dataset, model: str, question: Question) -> _Learner:
     truth = dataset.truth
     chunks = [chunk for chunk in truth.chunks if len(chunk.rows)]
     exact = truth.meaning.settings.exact_labels
@@ -208,6 +213,7 @@ def _of_table(dataset: Dataset, model: str) -> _Learner:
         learners.table_pipeline(model, features),
         np.hstack([feature.values for feature in features]),
         truth,
+        question,
         {feature.name: "number" if feature.numeric else "category" for feature in features},
         [*giveaways(features, truth.codes), *found],
     )

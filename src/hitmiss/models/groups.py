@@ -60,12 +60,12 @@ class Groups:
                 f"each split, or {option('independent', True)} if new rows will share them too."
             )
         column = name if len(recurring) == 1 else None
-        return cls(truth.clustered(group, column), (*recurring,), cluster=_as_ids(group))
+        return cls(truth.clustered(group, column), (*recurring,), cluster=as_ids(group))
 
     def with_copies(self, copies: Ints | None) -> "Groups":
         if copies is None or self.truth.rows.cluster is not None:
             return replace(self, copies=copies)
-        return Groups(self.truth.clustered(copies), (), copies, True, _as_ids(copies))
+        return Groups(self.truth.clustered(copies), (), copies, True, as_ids(copies))
 
     def split(self, make: Callable[[Labelled], list[Split]]) -> list[Split]:
         """The splits that `make` gives, with copies on one side."""
@@ -140,7 +140,7 @@ class Groups:
             )
 
 
-def _as_ids(group: Ints) -> Coded:
+def as_ids(group: Ints) -> Coded:
     return Coded(group, tuple(map(str, range(int(group.max()) + 1))))
 
 

@@ -11,7 +11,7 @@ from hitmiss.advice import option
 from hitmiss.analysis.counted import CountedModel
 from hitmiss.analysis.outcomes import Outcomes
 from hitmiss.counting.cells import concatenate, pruned
-from hitmiss.counting.part import concatenate_rows, count
+from hitmiss.counting.part import Part, concatenate_rows, count
 from hitmiss.counting.rows import Coded, Gap, Origin, Rows, Settings
 from hitmiss.errors import InputError, listed
 from hitmiss.formulas.arrays import Floats, Ints
@@ -52,8 +52,23 @@ def take_chunk(chunk: Chunk, rows: Ints) -> Chunk:
     )
 
 
-def _counted(rows: Rows, settings: Settings, origin: Origin, gaps: tuple[Gap, ...]) -> CountedModel:
-    parts = (count(rows, settings),) if len(rows) else ()
+def count_shares(rows: Rows, settings: Settings, shares: Floats | None) -> Part:
+    """The counts of entries that each stand for a share of a row; with None, for a whole one."""
+    part = count(rows, settings)
+    if shares is None:
+        return part
+    whole = count(replace(rows, weight=shares), replace(settings, weights="frequency"))
+    return replace(part, mass=replace(part.mass, rows=whole.mass.rows))
+
+
+def _counted(
+    rows: Rows,
+    settings: Settings,
+    origin: Origin,
+    gaps: tuple[Gap, ...],
+    shares: Floats | None = None,
+) -> CountedModel:
+    parts = (count_shares(rows, settings, shares),) if len(rows) else ()
     return CountedModel.of(Ledger(settings, origin, parts, gaps).merged())
 
 
@@ -152,23 +167,37 @@ class Labelled:
 
     def answered(self, index: Ints, answers: ModelOutputs, question: "Question") -> CountedModel:
         """Some of the rows, with a model's answers for them."""
-        return self._answered(self._rows(index, answers), answers, question, ())
+        return self._answered(index, answers, question, ())
 
     def outcomes(self, index: Ints, answers: ModelOutputs, question: "Question") -> Outcomes:
         """Like `answered`, but keeping each row so that mistakes can be listed. `index` rises."""
-        rows, chunks, start = self._rows(index, answers), [], 0
+        chunks, start = [], 0
         for chunk in self.chunks:
             first, last = np.searchsorted(index, [start, start + len(chunk.rows)])
             chunks.append(take_chunk(chunk, index[first:last] - start))
             start += len(chunk.rows)
-        model = self._answered(rows, answers, question, self.counted.gaps)
-        return Outcomes(model, rows, tuple(chunks), self.index)
+        model = self._answered(index, answers, question, self.counted.gaps)
+        return Outcomes(model, self._rows(index, answers), tuple(chunks), self.index)
+
+    def shares(self, index: Ints) -> Floats | None:
+        """If `index` has a row several times, the part of that row which each entry stands for."""
+        times = np.bincount(index)[index]
+        if not (times > 1).any():
+            return None
+        counts = self.rows.weight if self.meaning.settings.weights == "frequency" else None
+        return np.asarray((1 if counts is None else counts[index]) / times)
 
     def _rows(self, index: Ints, answers: ModelOutputs) -> Rows:
-        return replace(self.rows.take(index), pred=answers.pred, scores=answers.scores)
+        """Several answers for one row divide its weight, and are one cluster."""
+        rows = replace(self.rows.take(index), pred=answers.pred, scores=answers.scores)
+        if self.shares(index) is None:
+            return rows
+        weight = (1 if rows.weight is None else rows.weight) / np.bincount(index)[index]
+        cluster = id_hashes(from_numpy(index))[0] if rows.cluster is None else rows.cluster
+        return replace(rows, weight=weight, cluster=cluster)
 
     def _answered(
-        self, rows: Rows, answers: ModelOutputs, question: "Question", gaps: tuple[Gap, ...]
+        self, index: Ints, answers: ModelOutputs, question: "Question", gaps: tuple[Gap, ...]
     ) -> CountedModel:
         own = self.meaning.settings
         if question.threshold is not None and answers.scores is None:
@@ -186,7 +215,9 @@ class Labelled:
             positive=question.positive,
             logits=False,  # a decision function is no logit
         )
-        model = _counted(rows, settings, self.counted.origin, gaps)
+        if (shares := self.shares(index)) is not None:
+            settings = replace(settings, weights="sampling", clustered=True)
+        model = _counted(self._rows(index, answers), settings, self.counted.origin, gaps, shares)
         # The user gave no more than `own` says: no order of the classes, and no positive one.
         given = replace(settings, labels=own.labels and settings.labels)
         by_rarity = self.meaning.by_rarity and question.positive is not None

@@ -4,31 +4,26 @@ A model leans towards the classes of its training rows, which are those that its
 very small folds that lean alone ranks the rows backwards (Parker, Guenter and Bedo 2007).
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from hitmiss.counting.ranks import rank
 from hitmiss.formulas.arrays import Bools
 from hitmiss.formulas.ranking import roc_auc
-from hitmiss.models.splits import Split
-from hitmiss.models.trial import Sample
+from hitmiss.models.trial import Sample, Trial
 
 LEAST_AUC = 0.35  # of the lean alone; folds of 20 random rows give about 0.38
 SLIGHT_LEAN = 0.02  # as a share of the spread of the scores
 MOST_CLASSES = 20  # are looked at, the commonest first
 
 
-def can_be_pooled(held: Sample, splits: Sequence[Split]) -> bool:
+def can_be_pooled(trial: Trial) -> bool:
+    held, splits = trial.held_out, trial.splits
     scores = held.answers.scores
-    if scores is None or len(splits) < 2:
+    if scores is None or trial.fold is None:
         return True
-    fold = np.empty(len(held.truth), np.intp)
-    for number, split in enumerate(splits):
-        fold[split.test] = number
     aucs, leans = [], []
     for member in _memberships(held):
-        lean = np.array([member[split.train].mean() for split in splits])[fold[held.index]]
+        lean = np.array([member[split.train].mean() for split in splits])[trial.fold - 1]
         if 0 < member[held.index].sum() < len(lean):
             aucs.append(roc_auc(rank(lean, member[held.index])))
             leans.append(lean.std())

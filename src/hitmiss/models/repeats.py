@@ -53,7 +53,7 @@ def held_out_copies(groups: Ints | None, splits: Sequence[Split]) -> Bools | Non
         return None
     copies = np.zeros(len(groups), bool)
     for train, test in splits:
-        copies[test] = np.isin(groups[test], groups[train])
+        copies[test] |= np.isin(groups[test], groups[train])
     return copies if copies.sum() >= FEWEST_ROWS else None
 
 

@@ -107,12 +107,11 @@ def holdout(truth: Labelled, size: float, seed: int, option: str) -> list[Split]
 
 
 def checked(truth: Labelled, pairs: Iterable[Any]) -> list[Split]:
-    """Splits that hold each row out at most once, and keep it and its cluster out of training."""
+    """Splits that keep each held-out row, and its cluster, out of training."""
     rows, cluster = np.arange(len(truth)), truth.rows.cluster
-    splits, held = [], np.zeros(len(rows), np.intp)
+    splits = []
     for number, (train, test) in enumerate(pairs, 1):
-        split = Split(rows[train], np.sort(rows[test]))
-        np.add.at(held, split.test, 1)
+        split = Split(rows[train], np.unique(rows[test]))
         if not len(split.test) or not len(split.train):
             raise InputError(f"split {number} has an empty side.\nUse another splitter.")
         if shared := int(np.isin(split.test, split.train).sum()):
@@ -134,9 +133,4 @@ def checked(truth: Labelled, pairs: Iterable[Any]) -> list[Split]:
         splits.append(split)
     if not splits:
         raise InputError("cv gave no splits.\nIf it is a generator, it may have been used up.")
-    if again := int((held > 1).sum()):
-        raise InputError(
-            f"cv holds out {counted(again, 'row')} more than once, which would make the intervals "
-            "too narrow.\nUse a splitter whose test sets do not overlap, such as StratifiedKFold."
-        )
     return splits
