@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -47,30 +47,6 @@ def precision_recall_fscore_support(
     )
 
 
-def f1_score(
-    y_true: Any,
-    y_pred: Any,
-    *,
-    labels: Any = None,
-    pos_label: Any = 1,
-    average: str | None = "binary",
-    sample_weight: Any = None,
-    zero_division: Any = "warn",
-) -> Any:
-    """The harmonic mean of precision and recall: 2 tp / (2 tp + fp + fn).
-
-    y_true, y_pred: a label for each row; or, for multilabel, 0/1 matrices, dense or sparse.
-    labels: the classes to score, in order, unless `average` is "binary". Default: all, sorted.
-    pos_label: the class that "binary" scores.
-    average: "binary"; "macro", the mean of the classes; "weighted", their mean by support;
-        "micro", their counts pooled; "samples", the mean of multilabel rows; or None, for an
-        array with each class's value.
-    sample_weight: how much each row counts.
-    zero_division: the value of 0/0. "warn" is 0 with a warning; NaN stays out of averages.
-    """
-    return _rate(rates.f1, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
-
-
 def fbeta_score(
     y_true: Any,
     y_pred: Any,
@@ -92,115 +68,91 @@ def fbeta_score(
     return _f_score(chosen, beta, zero_division)
 
 
-def precision_score(
-    y_true: Any,
-    y_pred: Any,
-    *,
-    labels: Any = None,
-    pos_label: Any = 1,
-    average: str | None = "binary",
-    sample_weight: Any = None,
-    zero_division: Any = "warn",
-) -> Any:
+class RateFunction(Protocol):
+    def __call__(
+        self,
+        y_true: Any,
+        y_pred: Any,
+        *,
+        labels: Any = None,
+        pos_label: Any = 1,
+        average: str | None = "binary",
+        sample_weight: Any = None,
+        zero_division: Any = "warn",
+    ) -> Any: ...
+
+
+def _rate(metric: Metric, docstring: str) -> RateFunction:
+    """The metric as a function that pickles and shows in `help()` under its public name."""
+
+    def score(
+        y_true: Any,
+        y_pred: Any,
+        *,
+        labels: Any = None,
+        pos_label: Any = 1,
+        average: str | None = "binary",
+        sample_weight: Any = None,
+        zero_division: Any = "warn",
+    ) -> Any:
+        check_zero_division(zero_division, or_nan=metric is not rates.jaccard)
+        chosen = select(tally(y_true, y_pred, sample_weight), average, labels, pos_label)
+        return chosen.value(metric, zero_division)
+
+    score.__name__ = score.__qualname__ = f"{metric.name}_score"
+    score.__doc__ = docstring
+    return score
+
+
+f1_score = _rate(
+    rates.f1,
+    """The harmonic mean of precision and recall: 2 tp / (2 tp + fp + fn).
+
+    y_true, y_pred: a label for each row; or, for multilabel, 0/1 matrices, dense or sparse.
+    labels: the classes to score, in order, unless `average` is "binary". Default: all, sorted.
+    pos_label: the class that "binary" scores.
+    average: "binary"; "macro", the mean of the classes; "weighted", their mean by support;
+        "micro", their counts pooled; "samples", the mean of multilabel rows; or None, for an
+        array with each class's value.
+    sample_weight: how much each row counts.
+    zero_division: the value of 0/0. "warn" is 0 with a warning; NaN stays out of averages.
+    """,
+)
+precision_score = _rate(
+    rates.precision,
     """Of the rows predicted positive, the share that are: tp / (tp + fp).
 
     The options are those of `f1_score`.
-    """
-    return _rate(
-        rates.precision, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
-    )
-
-
-def recall_score(
-    y_true: Any,
-    y_pred: Any,
-    *,
-    labels: Any = None,
-    pos_label: Any = 1,
-    average: str | None = "binary",
-    sample_weight: Any = None,
-    zero_division: Any = "warn",
-) -> Any:
+    """,
+)
+recall_score = _rate(
+    rates.recall,
     """Of the positive rows, the share that were caught: tp / (tp + fn).
 
     The options are those of `f1_score`.
-    """
-    return _rate(
-        rates.recall, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
-    )
-
-
-def specificity_score(
-    y_true: Any,
-    y_pred: Any,
-    *,
-    labels: Any = None,
-    pos_label: Any = 1,
-    average: str | None = "binary",
-    sample_weight: Any = None,
-    zero_division: Any = "warn",
-) -> Any:
+    """,
+)
+specificity_score = _rate(
+    rates.specificity,
     """Of the negative rows, the share that were cleared: tn / (tn + fp).
 
     The options are those of `f1_score`.
-    """
-    return _rate(
-        rates.specificity, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
-    )
-
-
-def npv_score(
-    y_true: Any,
-    y_pred: Any,
-    *,
-    labels: Any = None,
-    pos_label: Any = 1,
-    average: str | None = "binary",
-    sample_weight: Any = None,
-    zero_division: Any = "warn",
-) -> Any:
+    """,
+)
+npv_score = _rate(
+    rates.npv,
     """Of the rows predicted negative, the share that are: tn / (tn + fn).
 
     The options are those of `f1_score`.
-    """
-    return _rate(
-        rates.npv, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
-    )
-
-
-def jaccard_score(
-    y_true: Any,
-    y_pred: Any,
-    *,
-    labels: Any = None,
-    pos_label: Any = 1,
-    average: str | None = "binary",
-    sample_weight: Any = None,
-    zero_division: Any = "warn",
-) -> Any:
+    """,
+)
+jaccard_score = _rate(
+    rates.jaccard,
     """The overlap of the positive and the predicted rows: tp / (tp + fp + fn).
 
     The options are those of `f1_score`, except that `zero_division` cannot be NaN.
-    """
-    check_zero_division(zero_division, or_nan=False)
-    return _rate(
-        rates.jaccard, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
-    )
-
-
-def _rate(
-    metric: Metric,
-    y_true: Any,
-    y_pred: Any,
-    labels: Any,
-    pos_label: Any,
-    average: str | None,
-    sample_weight: Any,
-    zero_division: Any,
-) -> Any:
-    check_zero_division(zero_division)
-    chosen = select(tally(y_true, y_pred, sample_weight), average, labels, pos_label)
-    return chosen.value(metric, zero_division)
+    """,
+)
 
 
 def _check_beta(beta: Any) -> None:
