@@ -4,41 +4,44 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from hitmiss import viewing, views
-from hitmiss.errors import InputError, ResourceError
-from hitmiss.estimate import Difference, Estimate
-from hitmiss.version import __version__
+from hitmiss.errors import InputError as InputError
+from hitmiss.errors import ResourceError as ResourceError
+from hitmiss.estimate import Difference as Difference
+from hitmiss.estimate import Estimate as Estimate
+from hitmiss.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from hitmiss import metrics
-    from hitmiss.analysis.agreement import agreement
-    from hitmiss.analysis.comparison.compare import compare
-    from hitmiss.analysis.evaluate import evaluate
-    from hitmiss.analysis.known_counts import from_counts, from_matrix
-    from hitmiss.analysis.mistakes import find_errors
-    from hitmiss.analysis.monitoring.monitor import monitor
-    from hitmiss.analysis.rate.estimate import estimate_rate
-    from hitmiss.analysis.reopen import load
-    from hitmiss.analysis.sizing.plan import plan
-    from hitmiss.analysis.slicing.find import find_slices
-    from hitmiss.analysis.tally import Tally
-    from hitmiss.analysis.thresholds.choose import choose_threshold
-    from hitmiss.analysis.trainer import trainer_metrics
-    from hitmiss.models.baseline import baseline
-    from hitmiss.models.estimator import evaluate_model
-    from hitmiss.models.scorer import scorer
-    from hitmiss.results.abstention import Abstention
-    from hitmiss.results.agreement import Agreement
-    from hitmiss.results.comparison import Comparison
-    from hitmiss.results.label_thresholds import LabelThresholds
-    from hitmiss.results.mistakes import Mistakes
-    from hitmiss.results.model import ModelReport
-    from hitmiss.results.monitor import Monitoring
-    from hitmiss.results.partial import PartialReport
-    from hitmiss.results.rate import Rate
-    from hitmiss.results.report import Report
-    from hitmiss.results.sample_size import SampleSize
-    from hitmiss.results.slices import SliceSearch
-    from hitmiss.results.threshold import ThresholdChoice
+    from hitmiss import metrics as metrics
+    from hitmiss.analysis.agreement import agreement as agreement
+    from hitmiss.analysis.comparison.compare import compare as compare
+    from hitmiss.analysis.evaluate import evaluate as evaluate
+    from hitmiss.analysis.known_counts import from_counts as from_counts
+    from hitmiss.analysis.known_counts import from_matrix as from_matrix
+    from hitmiss.analysis.mistakes import find_errors as find_errors
+    from hitmiss.analysis.monitoring.monitor import monitor as monitor
+    from hitmiss.analysis.rate.estimate import estimate_rate as estimate_rate
+    from hitmiss.analysis.reopen import load as load
+    from hitmiss.analysis.sizing.plan import plan as plan
+    from hitmiss.analysis.slicing.find import find_slices as find_slices
+    from hitmiss.analysis.tally import Tally as Tally
+    from hitmiss.analysis.thresholds.choose import choose_threshold as choose_threshold
+    from hitmiss.analysis.trainer import trainer_metrics as trainer_metrics
+    from hitmiss.models.baseline import baseline as baseline
+    from hitmiss.models.estimator import evaluate_model as evaluate_model
+    from hitmiss.models.scorer import scorer as scorer
+    from hitmiss.results.abstention import Abstention as Abstention
+    from hitmiss.results.agreement import Agreement as Agreement
+    from hitmiss.results.comparison import Comparison as Comparison
+    from hitmiss.results.label_thresholds import LabelThresholds as LabelThresholds
+    from hitmiss.results.mistakes import Mistakes as Mistakes
+    from hitmiss.results.model import ModelReport as ModelReport
+    from hitmiss.results.monitor import Monitoring as Monitoring
+    from hitmiss.results.partial import PartialReport as PartialReport
+    from hitmiss.results.rate import Rate as Rate
+    from hitmiss.results.report import Report as Report
+    from hitmiss.results.sample_size import SampleSize as SampleSize
+    from hitmiss.results.slices import SliceSearch as SliceSearch
+    from hitmiss.results.threshold import ThresholdChoice as ThresholdChoice
 
 viewing.document_of = views.document_of
 
@@ -76,44 +79,9 @@ _HOMES = {
     "trainer_metrics": "hitmiss.analysis.trainer",
 }
 
-__all__ = [
-    "Abstention",
-    "Agreement",
-    "Comparison",
-    "Difference",
-    "Estimate",
-    "InputError",
-    "LabelThresholds",
-    "Mistakes",
-    "ModelReport",
-    "Monitoring",
-    "PartialReport",
-    "Rate",
-    "Report",
-    "ResourceError",
-    "SampleSize",
-    "SliceSearch",
-    "Tally",
-    "ThresholdChoice",
-    "__version__",
-    "agreement",
-    "baseline",
-    "choose_threshold",
-    "compare",
-    "estimate_rate",
-    "evaluate",
-    "evaluate_model",
-    "find_errors",
-    "find_slices",
-    "from_counts",
-    "from_matrix",
-    "load",
-    "metrics",
-    "monitor",
-    "plan",
-    "scorer",
-    "trainer_metrics",
-]
+if not TYPE_CHECKING:  # to a type checker, the imports above say what is public
+    __all__ = [*_HOMES, "Difference", "Estimate", "InputError", "ResourceError", "metrics"]
+    __all__ += ["__version__"]
 
 
 def __getattr__(name: str) -> Any:
@@ -126,4 +94,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return sorted(__all__)
+    return sorted(globals()["__all__"])
