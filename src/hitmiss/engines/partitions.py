@@ -24,7 +24,7 @@ from hitmiss.engines.accumulator import (
 )
 from hitmiss.errors import InputError
 from hitmiss.io.formats import open_table
-from hitmiss.io.formats.base import counting_from
+from hitmiss.io.formats.streams import end_to_end
 from hitmiss.io.inputs import DATA, Input, InputBatch, TableInput, different_columns
 from hitmiss.io.shared import SharedInput
 from hitmiss.io.table import Batch, FileOptions, Table
@@ -101,24 +101,23 @@ def _returning_errors(
     return run
 
 
-class _Partition:
+class _Partition(Table):
     """Frames that follow one another, as one table that can be read once."""
 
-    unit, named = "row", True
-
     def __init__(self, number: int, first: Table, rest: Iterable[Table]) -> None:
-        self.name = f"partition {number}"
-        self.columns, self.unnamed, self.head = first.columns, first.unnamed, first.head
-        self._tables = chain([first], rest)
+        super().__init__(first)
+        self.name, self._first, self._rest = f"partition {number}", first, rest
+
+    def head(self) -> Batch:
+        return self._first.head()
 
     def batches(self, columns: Sequence[str], numeric: Collection[str] = ()) -> Iterator[Batch]:
-        done = 0
-        for table in self._tables:
+        def checked(table: Table) -> Table:
             for column in set(columns) - set(table.columns):
                 raise InputError(f"{self.name} has no column {column!r}, as the first one has.")
-            for batch in table.batches(columns, numeric):
-                yield replace(batch, line=counting_from(done + 1))
-                done += batch.rows
+            return table
+
+        return end_to_end(map(checked, chain([self._first], self._rest)), columns, numeric)
 
 
 def remote(request: Request) -> Request:
@@ -189,8 +188,7 @@ def read_frames(frames: Iterable[Any], number: int, job: Job[Any]) -> Subtotal |
     tables = (open_table(frame) for frame in frames if len(frame))
     if (first := next(tables, None)) is None:
         return None
-    partition: Any = _Partition(number, first, tables)
-    total = job.read(SharedInput(DATA, [partition], FileOptions()))
+    total = job.read(SharedInput(DATA, [_Partition(number, first, tables)], FileOptions()))
     return total and total._replace(ledgers=tuple(map(_in_whole, total.ledgers)))
 
 

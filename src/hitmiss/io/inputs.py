@@ -183,9 +183,9 @@ class TableInput(Input):
         self.files = tuple(InputPath(table) for table in tables if isinstance(table, str))
         self._first = first = self._tables[0] = self._open(0)
         self.name = first.name
-        self.has_token_lines = getattr(first, "has_token_lines", False)
+        self.has_token_lines = first.has_token_lines
         self.columns, self.named, self.unnamed = first.columns, first.named, first.unnamed
-        self.hints = getattr(first, "hints", Hints())
+        self.hints = first.hints
 
     @classmethod
     def open(cls, key: str, data: Any, options: FileOptions) -> "TableInput":

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import pyarrow as pa
 
@@ -41,32 +41,28 @@ class Hints(NamedTuple):
     accepted: str | None = None  # a truth that lists answers, of which any is right
 
 
-class Table(Protocol):
+class Table:
     """An open file or frame."""
 
-    @property
-    def name(self) -> str:
-        """What messages call it."""
+    name: str  # what messages call it
+    unit: str  # what `Batch.line` numbers: "line" or "row"
+    # Unique names. Nested fields are dotted paths; without a header they are "1", "2"...
+    columns: tuple[str, ...]
+    named: bool  # False when the columns only have numbers: no header, .npy, a JSON array of values
+    unnamed: frozenset[str]  # whose heading is blank or a placeholder, such as a frame's index
+    hints = Hints()
+    has_token_lines = False  # a row is a sentence, whose tokens each have a line
 
-    @property
-    def unit(self) -> str:
-        """What `Batch.line` numbers: "line" or "row"."""
-
-    @property
-    def columns(self) -> tuple[str, ...]:
-        """Unique names. Nested fields are dotted paths; without a header they are "1", "2"..."""
-
-    @property
-    def named(self) -> bool:
-        """False when the columns only have numbers: no header, .npy, a JSON array of values."""
-
-    @property
-    def unnamed(self) -> frozenset[str]:
-        """Columns whose heading is blank or a placeholder, such as a frame's saved index."""
+    def __init__(self, like: "Table") -> None:
+        """With the names of another."""
+        self.name, self.unit, self.columns = like.name, like.unit, like.columns
+        self.named, self.unnamed = like.named, like.unnamed
 
     def head(self) -> Batch:
         """The first rows of every column, for working out what the columns are."""
+        raise NotImplementedError
 
     def batches(self, columns: Sequence[str], numeric: Collection[str] = ()) -> Iterator[Batch]:
         """Every row of `columns`. Those in `numeric` will be read as numbers, which a reader may
         use to parse them early; other cells of a text file stay text, exactly as typed."""
+        raise NotImplementedError

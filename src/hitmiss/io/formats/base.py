@@ -8,12 +8,13 @@ import pyarrow as pa
 
 from hitmiss.io.formats.limits import check_columns
 from hitmiss.io.names import Kind, meaning
+from hitmiss.io.table import Table
 
 # What pandas, readr and Arrow call a column that had no name.
 _PLACEHOLDER = re.compile(r"|Unnamed: \d+(\.\d+)?|\.\.\.\d+|__index_level_\d+__")
 
 
-class Named:
+class Named(Table):
     """The names of a table. `headings` is a count when the columns have none."""
 
     def __init__(self, name: str, unit: str, headings: Sequence[str] | int) -> None:

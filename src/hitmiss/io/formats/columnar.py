@@ -1,6 +1,6 @@
 """Tables whose columns have types: what Parquet, Arrow, NumPy and frames share."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from hitmiss.errors import InputError
 from hitmiss.io.formats import limits
 from hitmiss.io.formats.arrowtypes import field_type, pieces
-from hitmiss.io.formats.base import LazyColumns, Named, counting_from
+from hitmiss.io.formats.base import LazyColumns, counting_from
 from hitmiss.io.formats.files import reading
-from hitmiss.io.formats.marks import with_marks
+from hitmiss.io.formats.marks import TypedTable
 from hitmiss.io.formats.nested import Leaf, leaves
 from hitmiss.io.formats.values import from_array
 from hitmiss.io.table import HEAD_ROWS, Batch
@@ -26,7 +26,7 @@ BATCH_BYTES = 2**26
 _BATCH_CELLS = 2**22
 
 
-class ColumnarTable(Named):
+class ColumnarTable(TypedTable):
     """`fields` has each top-level column's name and type; None for a type that is not nested.
     `preview` is a cheaper way to the first rows than `scan`, if there is one."""
 
@@ -64,9 +64,6 @@ class ColumnarTable(Named):
 
         rows = len(self._sample(0)) if self._rows is None else min(self._rows, HEAD_ROWS)
         return Batch(LazyColumns(self.columns, column), rows, counting_from(1))
-
-    def batches(self, columns: Sequence[str], numeric: Collection[str] = ()) -> Iterator[Batch]:
-        return with_marks(self._batches, self, columns, numeric)
 
     def _batches(self, columns: Sequence[str]) -> Iterator[Batch]:
         wanted = {name: self._leaves[self.place[name]] for name in columns}

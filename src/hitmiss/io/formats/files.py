@@ -16,7 +16,7 @@ from typing import IO, Any, Self
 import pyarrow as pa
 
 from hitmiss.errors import InputError, quoted
-from hitmiss.output import piped_starts
+from hitmiss.output import NO_ROOM, piped_starts
 
 _CODECS = {
     "gzip": re.compile(rb"\x1f\x8b"),
@@ -24,8 +24,7 @@ _CODECS = {
     "bz2": re.compile(rb"BZh[1-9](1AY&SY|\x17rE8P)"),
     "lz4": re.compile(rb"\x04\x22\x4d\x18"),
 }
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-_MACHINE_FAULTS = (*_NO_ROOM, errno.EIO, errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EROFS)
+_MACHINE_FAULTS = (*NO_ROOM, errno.EIO, errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EROFS)
 
 
 class InputFile:
@@ -125,7 +124,7 @@ class _Copy:
                 shutil.copyfileobj(stream, copy)
                 self.size = copy.tell()
         except OSError as error:
-            if error.errno in _NO_ROOM:
+            if error.errno in NO_ROOM:
                 error.filename = tempfile.gettempdir()
             raise
 

@@ -16,8 +16,7 @@ from hitmiss.io.buffers import from_numpy, from_texts
 from hitmiss.io.formats.base import LazyColumns
 from hitmiss.io.formats.files import InputFile, not_found
 from hitmiss.io.table import Batch, Table
-
-AnyPath = str | os.PathLike[str]
+from hitmiss.output import PathLike
 
 # What writers, checksum tools and desktops leave beside the data.
 _LITTER = re.compile(
@@ -39,7 +38,7 @@ _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 _EMPTY_BYTES = 100  # an empty archive is smaller
 
 
-def expand(paths: Iterable[AnyPath]) -> list[str]:
+def expand(paths: Iterable[PathLike]) -> list[str]:
     """The files that paths, patterns and folders of parts stand for, in the order given."""
     given = [_at_home(path) for path in paths]
     files = [file for path in given for file in _files(path)]
@@ -67,7 +66,7 @@ def is_litter(steps: Iterable[str]) -> bool:
     return any(map(_LITTER.fullmatch, steps))
 
 
-def table_root(paths: Sequence[AnyPath]) -> str | None:
+def table_root(paths: Sequence[PathLike]) -> str | None:
     """The folder of the table whose parts these paths give; None for one file named outright."""
     given = [_at_home(path) for path in paths]
     if not given or (len(given) == 1 and _is_file(given[0])):
@@ -91,14 +90,13 @@ def with_folder_columns(table: Table, path: str, root: str | None) -> Table:
     return _PartitionTable(table, values) if values else table
 
 
-class _PartitionTable:
+class _PartitionTable(Table):
     """A file, and further columns that have one value on all its rows."""
 
     def __init__(self, table: Table, values: dict[str, str | None]) -> None:
+        super().__init__(table)
         self._table = table
         self._values = values
-        self.name, self.unit = table.name, table.unit
-        self.named, self.unnamed = table.named, table.unnamed
         self.columns = (*table.columns, *values)
 
     def head(self) -> Batch:
@@ -119,7 +117,7 @@ class _PartitionTable:
         return replace(batch, columns=LazyColumns(columns, column))
 
 
-def _at_home(path: AnyPath) -> str:
+def _at_home(path: PathLike) -> str:
     return os.fspath(path) if os.path.exists(path) else os.path.expanduser(path)
 
 

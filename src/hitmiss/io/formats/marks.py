@@ -62,10 +62,10 @@ class DecimalMarks:
     def texts(self, column: str, cells: pa.Array) -> pa.Array:
         """The same for cells that may be no numbers at all. They change only where they must."""
         texts, values = {}, cells.dictionary
-        doubtful = len(values) > _FEW or _two_ways(values)
-        if doubtful and shows_decimal(values[:_FEW], ".") and not matching(values, ",").any():
+        few = _two_ways(values) if len(values) <= _FEW else None
+        if few != [] and shows_decimal(values[:_FEW], ".") and not matching(values, ",").any():
             return cells  # the rest of the file could not overrule that, so it is not scanned
-        for place, text, mark in _two_ways(values):
+        for place, text, mark in _two_ways(values) if few is None else few:
             if column not in self._columns or self._columns[column].words:
                 break
             decimal = self._decimal(column, mark)
@@ -100,27 +100,26 @@ class DecimalMarks:
         return columns
 
 
-def with_marks(
-    read: Callable[[Sequence[str]], Iterable[Batch]],
-    table: Named,
-    columns: Sequence[str],
-    numeric: Collection[str],
-) -> Iterator[Batch]:
-    """The batches of a typed table, with numbers held as text read by the marks in `columns`."""
+class TypedTable(Named):
+    """A table whose cells have types. Numbers that it holds as text are read by their marks."""
 
-    def texts(batch: Batch, names: Iterable[str]) -> dict[str, pa.Array]:
-        return {n: batch.columns[n] for n in names if _is_text(batch.columns[n])}
+    def _batches(self, columns: Sequence[str]) -> Iterator[Batch]:
+        raise NotImplementedError
 
-    def where(name: str, batch: Batch, row: int) -> str:
-        return f"{quoted(name)} in {table.unit} {batch.line(row)} of {table.name}"
+    def batches(self, columns: Sequence[str], numeric: Collection[str] = ()) -> Iterator[Batch]:
+        def texts(batch: Batch, names: Iterable[str]) -> dict[str, pa.Array]:
+            return {n: batch.columns[n] for n in names if _is_text(batch.columns[n])}
 
-    marks = DecimalMarks(b",", lambda: (texts(batch, columns) for batch in read(columns)))
-    for batch in read(columns):
-        settled = {
-            name: marks.numbers(name, cells.dictionary_encode(), partial(where, name, batch))
-            for name, cells in texts(batch, numeric).items()
-        }
-        yield replace(batch, columns={**batch.columns, **settled}) if settled else batch
+        def where(name: str, batch: Batch, row: int) -> str:
+            return f"{quoted(name)} in {self.unit} {batch.line(row)} of {self.name}"
+
+        marks = DecimalMarks(b",", lambda: (texts(b, columns) for b in self._batches(columns)))
+        for batch in self._batches(columns):
+            settled = {
+                name: marks.numbers(name, cells.dictionary_encode(), partial(where, name, batch))
+                for name, cells in texts(batch, numeric).items()
+            }
+            yield replace(batch, columns={**batch.columns, **settled}) if settled else batch
 
 
 def _is_text(cells: pa.Array) -> bool:

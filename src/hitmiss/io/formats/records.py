@@ -1,6 +1,6 @@
 """Rows that are Python values, from JSON or a list: nested fields become dotted columns."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any, Self
@@ -10,10 +10,10 @@ import pyarrow as pa
 from hitmiss.errors import InputError
 from hitmiss.io.cells import label_text
 from hitmiss.io.formats import heading, limits
-from hitmiss.io.formats.base import LazyColumns, Named, counting_from
-from hitmiss.io.formats.marks import with_marks
+from hitmiss.io.formats.base import LazyColumns, counting_from
+from hitmiss.io.formats.marks import TypedTable
 from hitmiss.io.formats.values import from_values, is_dense_vector
-from hitmiss.io.table import HEAD_ROWS, Batch, Hints
+from hitmiss.io.table import HEAD_ROWS, Batch
 
 Path = tuple[Any, ...]
 
@@ -30,11 +30,9 @@ class Records:
     share: float
 
 
-class RecordTable(Named):
+class RecordTable(TypedTable):
     """Rows that are all objects, all lists or all plain values. `read` is called once to find
     every key, however late it appears, and once more for each pass over the rows."""
-
-    hints = Hints()
 
     def __init__(self, name: str, unit: str, read: Callable[[], Iterable[Records]]) -> None:
         self._read = read
@@ -84,9 +82,6 @@ class RecordTable(Named):
     def head(self) -> Batch:
         first = self._first
         return self._batch(Records(first.rows[:HEAD_ROWS], first.line, 0), self.columns, self._skip)
-
-    def batches(self, columns: Sequence[str], numeric: Collection[str] = ()) -> Iterator[Batch]:
-        return with_marks(self._batches, self, columns, numeric)
 
     def _batches(self, columns: Sequence[str]) -> Iterator[Batch]:
         skip = self._skip

@@ -65,25 +65,29 @@ class SpooledFrames:
             yield frame
 
 
-class FramesTable:
+def end_to_end(
+    tables: Iterable[Table], columns: Sequence[str], numeric: Collection[str]
+) -> Iterator[Batch]:
+    row = 1
+    for batch in (batch for table in tables for batch in table.batches(columns, numeric)):
+        yield replace(batch, line=counting_from(row), share=0.0)
+        row += batch.rows
+
+
+class FramesTable(Table):
     """Frames end to end, whose rows are numbered as one table's."""
 
     def __init__(self, frames: SpooledFrames, open_frame: Callable[[Any], Table]) -> None:
         self._frames, self._open = frames, open_frame
-        self._first = first = open_frame(next(iter(frames)))
-        self.name, self.unit, self.columns = first.name, first.unit, first.columns
-        self.named, self.unnamed = first.named, first.unnamed
+        self._first = open_frame(next(iter(frames)))
+        super().__init__(self._first)
 
     def head(self) -> Batch:
         heads = (table.head() for table in self._tables())
         return next((head for head in heads if head.rows), self._first.head())
 
     def batches(self, columns: Sequence[str], numeric: Collection[str] = ()) -> Iterator[Batch]:
-        row = 1
-        for table in self._tables():
-            for batch in table.batches(columns, numeric):
-                yield replace(batch, line=counting_from(row), share=0.0)
-                row += batch.rows
+        return end_to_end(self._tables(), columns, numeric)
 
     def _tables(self) -> Iterator[Table]:
         for number, table in enumerate(map(self._open, self._frames), 1):

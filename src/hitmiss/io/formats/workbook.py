@@ -4,7 +4,7 @@ import io
 import re
 import sys
 import zipfile
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date, time, timedelta
 from functools import partial
 from itertools import islice
@@ -23,9 +23,9 @@ from hitmiss.advice import option
 from hitmiss.errors import InputError, listed, nearest, quoted
 from hitmiss.io.cells import label_text
 from hitmiss.io.formats import heading
-from hitmiss.io.formats.base import LazyColumns, Named, are_label_columns
+from hitmiss.io.formats.base import LazyColumns, are_label_columns
 from hitmiss.io.formats.files import InputFile, reading
-from hitmiss.io.formats.marks import with_marks
+from hitmiss.io.formats.marks import TypedTable
 from hitmiss.io.formats.sheetsize import check_size
 from hitmiss.io.formats.values import from_values
 from hitmiss.io.table import HEAD_ROWS, Batch, FileOptions
@@ -39,7 +39,7 @@ _STYLED_HUGE = re.compile(
 )
 
 
-class SheetTable(Named):
+class SheetTable(TypedTable):
     def __init__(self, source: InputFile, archive: zipfile.ZipFile, options: FileOptions) -> None:
         check_size(archive, source.name)
         with reading(source.name, "workbook", CalamineError), _loadable(source, archive) as file:
@@ -69,9 +69,6 @@ class SheetTable(Named):
 
     def head(self) -> Batch:
         return self._batch(_some(self._rows(), HEAD_ROWS), self.columns)
-
-    def batches(self, columns: Sequence[str], numeric: Collection[str] = ()) -> Iterator[Batch]:
-        return with_marks(self._batches, self, columns, numeric)
 
     def _batches(self, columns: Sequence[str]) -> Iterator[Batch]:
         rows = self._rows()
