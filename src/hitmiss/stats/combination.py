@@ -73,19 +73,3 @@ def rogan_gladen_bounds(shares: Floats, trials: Floats, confidence: float) -> Bo
         at = np.array([below[0].cumprod().sum(), 101 - (~below[1])[::-1].cumprod().sum()])
         low, high = (rates[[0, 1], np.clip(at + move, 0, 100)] for move in (-1, 0))
     return low[0], high[1]
-
-
-def judged_width(
-    rate: float,
-    recall: float,
-    specificity: float,
-    labels: ArrayLike,
-    rows: ArrayLike = np.inf,
-    confidence: float = 0.95,
-) -> Floats:
-    """The usual width of a corrected rate's interval, when `labels` random rows are labelled."""
-    hits = rate * np.array([recall, 1 - recall])
-    parts = hits + (1 - rate) * np.array([1 - specificity, specificity])
-    each = np.asarray(labels, np.float64)[..., None] * parts
-    low, high = stratified_bounds(parts, divide(hits, parts), each, rows, confidence)
-    return np.asarray(high - low)

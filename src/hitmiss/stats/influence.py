@@ -64,6 +64,12 @@ def _by_side(term: Term) -> Floats:
     return np.asarray((np.square(term.influence) * square).sum(axis=-1).T)
 
 
+def side_sizes(bins: Bins) -> Floats:
+    """The effective numbers of positives and of negatives."""
+    totals = bins.weight.sum(axis=1)
+    return np.asarray(np.nan_to_num(totals * divide(totals, bins.square.sum(axis=1)), nan=1))
+
+
 def hidden_weight(bins: Bins) -> float:
     """How many times the usual positive an unseen one with a low score may weigh.
 

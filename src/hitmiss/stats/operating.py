@@ -23,9 +23,9 @@ LENIENT = ((SIDES[0] - np.eye(6)[2], SIDES[0]), (SIDES[1] - np.eye(6)[1], SIDES[
 LowerBound = Callable[[Floats, Floats], Floats]  # of shares, from their effective sizes
 
 
-def _directions(steps: int = 9) -> Floats:
+def _directions() -> Floats:
     """(directions, 3): points on an eighth of a sphere, near enough to miss its top by under 1%."""
-    up, around = np.meshgrid(*[np.linspace(0, np.pi / 2, steps)] * 2)
+    up, around = np.meshgrid(*[np.linspace(0, np.pi / 2, 9)] * 2)
     points = np.stack([np.cos(up) * np.cos(around), np.cos(up) * np.sin(around), np.sin(up)], -1)
     return np.unique(points.reshape(-1, 3).round(12), axis=0)
 

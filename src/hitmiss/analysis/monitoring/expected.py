@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hitmiss.analysis.counted import CountedModel
+from hitmiss.analysis.rate.estimators import plain
 from hitmiss.counting.mass import Mass
 from hitmiss.counting.part import mass_of_rows
 from hitmiss.counting.scores import ScoreRows
@@ -19,7 +20,6 @@ from hitmiss.measures.family import bounded, without_interval
 from hitmiss.stats import design
 from hitmiss.stats.alarms import Proportions, fall
 from hitmiss.stats.design import Level
-from hitmiss.stats.proportions import mean_share
 from hitmiss.stats.recalibration import COLUMNS, Recalibration, columns_of, recalibrate
 
 BANDS, DRAWS = 10, 400
@@ -91,13 +91,7 @@ def flag_rate(cells: Resolved, level: Level) -> Estimate | None:
     """The share of all rows that is predicted positive."""
     if (positive := cells.meaning.positive) is None or not cells.mass.weight.any():
         return None
-    share = mean_share((cells.pred == positive).astype(np.float64), cells.mass, level.confidence)
-    if reason := design.withheld(cells.mass):
-        return Estimate(float(share.value), reason=reason)
-    low, high = map(float, share.bounds(level.confidence))
-    return Estimate(
-        float(share.value), low, high, design.method_name("modified Wilson", cells.mass)
-    )
+    return plain(cells.pred == positive, cells.mass, Level(level.confidence)).estimate(level)
 
 
 def psi(reference: Floats, later: Floats) -> Estimate:

@@ -96,10 +96,7 @@ def _rate_ratio(outcomes: OutcomeMoments, outcome: int) -> Bounds:
 
 def _pooled(outcomes: OutcomeMoments, metric: Metric, counts: Counts, value: float) -> Bounds:
     """Of a ratio of counts that were added over the classes: accuracy, or a micro average."""
-    top, bottom = _coefficients(metric)
-    trials = bottom @ np.array(counts.cells())
-    scale = divide(1, trials.sum()) * (counts.total > 0)  # a background class has no counts
-    slopes, leverage = np.outer(top - value * bottom, scale), np.outer(bottom, scale)
+    slopes, leverage = _class_rates(metric, counts, pooled=True)
     return outcomes.table_share(value, slopes, leverage).bounds(outcomes.confidence)
 
 
@@ -246,13 +243,12 @@ def _graded(outcomes: OutcomeMoments, metric: Metric, grades: Grades, value: flo
     return Share(np.asarray(share), variance, fall, rise, design.UNSEEN_USUAL)
 
 
-def _class_rates(
-    outcomes: OutcomeMoments, rate: Metric, counts: Counts, pooled: bool = False
-) -> tuple[Floats, Floats]:
+def _class_rates(rate: Metric, counts: Counts, pooled: bool = False) -> tuple[Floats, Floats]:
     """The slopes and the leverage of each class's rate, or of the one that pools their counts."""
     top, bottom = _coefficients(rate)
     cells = np.array(counts.cells())
     cells = cells.sum(axis=1, keepdims=True) if pooled else cells
+    # A background class has no counts.
     scale = np.nan_to_num(divide(1, bottom @ cells)) * (counts.total > 0)
     leverage = np.outer(bottom, scale)
     return np.outer(top, scale) - top @ cells * scale * leverage, leverage
@@ -261,7 +257,7 @@ def _class_rates(
 def _informed(outcomes: OutcomeMoments, metric: Metric, counts: Counts, value: float) -> Share:
     """Of an average of Youden's J, by the delta method."""
     pooled, weighted = metric.average == "micro", metric.average == "weighted"
-    both = [_class_rates(outcomes, r, counts, pooled) for r in (rates.recall, rates.specificity)]
+    both = [_class_rates(r, counts, pooled) for r in (rates.recall, rates.specificity)]
     slopes, leverage = np.sum(both, axis=0)
     if not pooled:
         values = class_values(rates.youden, counts)
@@ -278,7 +274,7 @@ def _geometric(outcomes: OutcomeMoments, _: Metric, counts: Counts, value: float
     if value == 0:  # it has no slope there, so every recall goes to its upper end
         highs = of_classes(outcomes, rates.recall, slice(None))[1][1, present]
         return np.zeros(()), np.exp(np.log(highs).mean())
-    slopes, leverage = _class_rates(outcomes, rates.recall, counts)
+    slopes, leverage = _class_rates(rates.recall, counts)
     parts = np.where(present, divide(value, rates.recall(counts) * present.sum()), 0)
     return outcomes.table_share(value, slopes * parts, leverage * parts).bounds(outcomes.confidence)
 

@@ -28,6 +28,7 @@ from hitmiss.stats.influence import (
     by_cell,
     design_effect,
     hidden_weight,
+    side_sizes,
     widening,
 )
 from hitmiss.stats.proportions import Share
@@ -45,18 +46,13 @@ class Linear:
     bias: float = 0
 
 
-def _sizes(bins: Bins) -> Floats:
-    totals = bins.weight.sum(axis=1)
-    return np.asarray(np.nan_to_num(totals * divide(totals, bins.square.sum(axis=1)), nan=1))
-
-
 def unbiased(influence: Floats, sizes: Floats) -> Floats:
     """With Bessel's correction, n / (n - 1), for the positives and for the negatives."""
     return np.asarray(influence * np.sqrt(sizes / np.maximum(sizes - 1, 0.5))[:, None])
 
 
 def _roc_auc(bins: Bins) -> Linear:
-    totals, sizes = bins.weight.sum(axis=1, keepdims=True), _sizes(bins)
+    totals, sizes = bins.weight.sum(axis=1, keepdims=True), side_sizes(bins)
     above = (np.cumsum(bins.weight, axis=1) - bins.weight / 2) / totals
     placements = np.stack([1 - above[1], above[0]])
     centre = placements[0] @ bins.weight[0] / totals[0]
@@ -86,7 +82,7 @@ def _precision_bias(bins: Bins) -> float:
 
 def _average_precision(bins: Bins) -> Linear:
     """With the jackknife's influence (Tukey 1958): a derivative understates the top few rows'."""
-    found, sizes, reached = bins.weight[0], _sizes(bins), np.cumsum(bins.weight, axis=1)
+    found, sizes, reached = bins.weight[0], side_sizes(bins), np.cumsum(bins.weight, axis=1)
     caught, flagged, total = reached[0], reached.sum(axis=0), reached[0, -1]
     precision, share = caught / flagged, found / total
     # Leaving a row out changes the precision of every other positive at or below it.

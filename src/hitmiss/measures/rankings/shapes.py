@@ -10,7 +10,14 @@ from hitmiss.formulas.cutoffs import ks
 from hitmiss.formulas.metric import Metric
 from hitmiss.formulas.ranking import Ranking
 from hitmiss.stats import design
-from hitmiss.stats.influence import as_independent, by_cell, design_effect, hidden_weight, widening
+from hitmiss.stats.influence import (
+    as_independent,
+    by_cell,
+    design_effect,
+    hidden_weight,
+    side_sizes,
+    widening,
+)
 from hitmiss.stats.proportions import Share
 
 
@@ -24,22 +31,16 @@ def _centred(values: Floats, weight: Floats) -> Floats:
     return np.asarray((values - means) / weight.sum(axis=1, keepdims=True))
 
 
-def _sizes(bins: Bins) -> Floats:
-    """The effective numbers of positives and of negatives."""
-    totals = bins.weight.sum(axis=1)
-    return np.asarray(totals * (totals / bins.square.sum(axis=1)))
-
-
 def _positives(bins: Bins) -> Floats:
     """Their effective number, as it bears on an unseen one with a low score and with a high."""
-    return np.asarray(_sizes(bins)[0] / np.array([hidden_weight(bins), 1]))
+    return np.asarray(side_sizes(bins)[0] / np.array([hidden_weight(bins), 1]))
 
 
 def _bounds(
     value: float, influence: Floats, steps: Floats, bins: Bins, confidence: float, strays: float
 ) -> Floats:
     """Wilson on effective size. A stray row goes these parts of the way to 0, and to 1."""
-    mass, sizes = bins.cells, _sizes(bins)
+    mass, sizes = bins.cells, side_sizes(bins)
     by_row = seen = float(as_independent(influence, bins))
     variance = by_row * widening(confidence, sizes.min() - 1)
     if mass.fold is not None:
@@ -77,7 +78,7 @@ def luck(bins: Bins) -> float:
     Near its top the gap is a parabola plus a random walk. If the walk gains a variance of t while
     the parabola is within d of its top, their maximum is too high by about (t^2 / d)^(1/3) / 2.
     """
-    sizes, gaps = _sizes(bins), np.abs(_gaps(bins.weight))
+    sizes, gaps = side_sizes(bins), np.abs(_gaps(bins.weight))
     influence = gap_influence(ks, bins.weight, sizes)
     by_row = float(as_independent(influence, bins))
     seen = float(design.variance(by_cell(influence, bins), bins.cells))
@@ -90,7 +91,7 @@ def luck(bins: Bins) -> float:
 
 def gap_bounds(metric: Metric, ranking: Ranking, bins: Bins, confidence: float) -> Floats:
     """The interval of balanced accuracy at the best threshold, reaching down by `luck`."""
-    sizes, balanced = _sizes(bins), (1 + float(metric(ranking))) / 2
+    sizes, balanced = side_sizes(bins), (1 + float(metric(ranking))) / 2
     influence, steps = (
         gap_influence(ks, bins.weight, sizes) / 2,
         0.5 / np.minimum(_positives(bins), sizes[1]),
@@ -119,7 +120,7 @@ def area_influence(metric: Metric, weight: Floats, lumps: Floats) -> Floats:
 
 def area_bounds(metric: Metric, ranking: Ranking, bins: Bins, confidence: float) -> Floats:
     """On the scale of the mean recall, which is a share, and then standardised."""
-    most, negatives = (metric.parameter or 0) / 100, _sizes(bins)[1]
+    most, negatives = (metric.parameter or 0) / 100, side_sizes(bins)[1]
     mean = min(max(float(metric(ranking)) * (2 - most) - 1 + most, 0), 1)
     # A stray negative may outrank all that were caught. One fewer wins back half as much.
     steps = np.maximum(1 / _positives(bins), np.array([1, 0.5]) / (negatives * most))

@@ -9,6 +9,7 @@ from hitmiss.formulas.arrays import Floats
 from hitmiss.formulas.metric import Metric, Reads
 from hitmiss.formulas.risks import Risks, calibration_slope
 from hitmiss.measures import family
+from hitmiss.measures.calibration import obstacle
 from hitmiss.measures.family import Contrasts, Estimates, Given, Metrics
 from hitmiss.measures.losses import NO_PROBABILITIES, ONLY_RANK
 from hitmiss.measures.risks.influences import INFLUENCES
@@ -17,10 +18,6 @@ from hitmiss.measures.risks.sandwich import Sandwich
 from hitmiss.measures.risks.tables import of_bins, of_scores
 from hitmiss.stats import design
 from hitmiss.stats.design import Level
-
-
-def obstacle(metric: Metric, given: Given) -> str | None:
-    return None if given.probabilities else ONLY_RANK
 
 
 def _binned(metric: Metric, tables: Iterable[tuple[Scored, Floats]]) -> Risks:

@@ -8,6 +8,7 @@ from hitmiss.formulas import logistic
 from hitmiss.formulas.arrays import Floats
 from hitmiss.measures.risks.sandwich import Sandwich
 from hitmiss.stats import design
+from hitmiss.stats.influence import side_sizes
 
 POINTS = 40
 # The quantiles of Harrell's knots, by the effective rows of the rarer class that they call for.
@@ -30,7 +31,7 @@ def smooth(s: Sandwich, confidence: float) -> Lines | None:
     sides = bins.weight.sum(axis=1)
     if not (sides.all() and at.uncertain.any()):
         return None
-    rarer = (sides * (sides / bins.square.sum(axis=1))).min()
+    rarer = side_sizes(bins).min()
     quantiles = [own for least, own in KNOTS.items() if rarer > least - 1e-9]
     # A 0 or 1 lies just beyond the other probabilities, where a curve can reach it.
     logit = at.logit.clip(at.logit[at.uncertain].min() - 1, at.logit[at.uncertain].max() + 1)
