@@ -25,15 +25,14 @@ Challenge = tuple[Evidence, Sequence[Metric]]
 
 def _largest_error(gap: float, critical: float, margin: float) -> float:
     """By bisection: the standard error at which a true `gap` gets a verdict with `POWER`."""
-    low, high = 0.0, max(gap, margin) / critical
-    for _ in range(60):
-        error = (low + high) / 2
+
+    def decides(error: float) -> bool:
         seen = NormalDist(gap, error).cdf
         # Between these sizes, of either sign, a difference is neither within the margin nor shown.
         near, far = max(margin - critical * error, 0), critical * error
-        undecided = seen(far) - seen(near) + seen(-near) - seen(-far)
-        low, high = (error, high) if undecided < 1 - POWER else (low, error)
-    return low
+        return seen(far) - seen(near) + seen(-near) - seen(-far) < 1 - POWER
+
+    return design.last_true(decides, 0, max(gap, margin) / critical, 60)
 
 
 def rows_needed(contrast: Contrast, rows: float, alpha: float, margin: float | None) -> int | None:

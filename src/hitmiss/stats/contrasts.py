@@ -2,7 +2,6 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 
@@ -12,6 +11,7 @@ from scipy.special import betainc, ndtr, ndtri, stdtr, stdtrit
 from hitmiss.counting.mass import Mass
 from hitmiss.formulas.arrays import Floats, divide
 from hitmiss.stats import design
+from hitmiss.stats.design import last_true
 from hitmiss.stats.proportions import wilson
 
 KNOTS = 41
@@ -54,13 +54,6 @@ def _tail(wins: float, losses: float, chance: float, tie: float) -> float:
     return float(tie * at_least + (1 - tie) * more)
 
 
-def _last_rejected(rejected: Callable[[float], bool], low: float, high: float) -> float:
-    for _ in range(45):
-        middle = (low + high) / 2
-        low, high = (middle, high) if rejected(middle) else (low, middle)
-    return low
-
-
 @dataclass(frozen=True)
 class McNemar(Contrast):
     """The mid-p test (Fagerland, Lydersen and Laake 2013) of two shares of the same rows."""
@@ -96,7 +89,7 @@ class McNemar(Contrast):
         least, most = map(float, wilson(differing, self.rows, 1 - alpha))
 
         def lower(wins: float, losses: float) -> float:
-            low = _last_rejected(lambda p: _tail(wins, losses, p, self.tie) < alpha / 2, 0, 1)
+            low = last_true(lambda p: _tail(wins, losses, p, self.tie) < alpha / 2, 0, 1)
             lean, value = 2 * low - 1, (wins - losses) / self.rows
             return value - math.hypot(
                 value - share * lean, lean * (share - (least if lean > 0 else most))
@@ -122,7 +115,7 @@ class Tango(McNemar):
 
     def bounds(self, alpha: float) -> tuple[float, float]:
         def lower(wins: float, losses: float) -> float:
-            return _last_rejected(lambda d: self._score(wins, losses, d) > -ndtri(alpha / 2), -1, 1)
+            return last_true(lambda d: self._score(wins, losses, d) > -ndtri(alpha / 2), -1, 1)
 
         return lower(self.gains, self.losses), -lower(self.losses, self.gains)
 

@@ -1,7 +1,7 @@
 """What weights and clusters do to a standard error: the one mechanism behind every interval."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -119,6 +119,14 @@ def critical(mass: Mass, confidence: float) -> float:
     if mass.fold is None:
         return normal_critical(confidence)
     return float(student_critical(confidence, max(effective_clusters(mass) - 1, 1)))
+
+
+def last_true(holds: Callable[[float], bool], low: float, high: float, steps: int = 45) -> float:
+    """By bisection, the highest number that passes a test which only lower ones pass."""
+    for _ in range(steps):
+        middle = (low + high) / 2
+        low, high = (middle, high) if holds(middle) else (low, middle)
+    return low
 
 
 def rounded_up(rows: float, figures: int = 2) -> int:

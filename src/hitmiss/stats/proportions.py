@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,15 +17,13 @@ Bounds = tuple[Floats, Floats]
 @cache
 def _poisson_floors(confidence: float) -> Floats:
     """For 0, 1, 2... events, up to z squared: the one-sided lower bound on a Poisson mean."""
-    floors = [0.0]
-    for events in range(1, max(int(design.normal_critical(confidence) ** 2), 1) + 1):
-        low, high = 0.0, float(events)
-        for _ in range(60):
-            mean = (low + high) / 2
-            fewer = math.exp(-mean) * sum(mean**k / math.factorial(k) for k in range(events))
-            low, high = (mean, high) if fewer > confidence else (low, mean)
-        floors.append(high)
-    return np.array(floors)
+
+    def too_low(events: int, mean: float) -> bool:
+        fewer = math.exp(-mean) * sum(mean**k / math.factorial(k) for k in range(events))
+        return fewer > confidence
+
+    most = max(int(design.normal_critical(confidence) ** 2), 1)
+    return np.array([design.last_true(partial(too_low, n), 0, n, 60) for n in range(most + 1)])
 
 
 def _score_root(share: Floats, successes: Floats, confidence: float) -> Floats:

@@ -10,6 +10,7 @@ from scipy.special import ndtr, ndtri, stdtrit
 
 from hitmiss.formulas.arrays import Floats
 from hitmiss.stats.contrasts import ROUNDING, Contrast
+from hitmiss.stats.design import last_true
 
 FARTHEST = 8.0  # standard errors, beyond which a p-value is not told from 0
 
@@ -31,12 +32,8 @@ class AcrossRuns(Contrast):
 
     @property
     def p_value(self) -> float:
-        low, high = 0.0, FARTHEST
-        for _ in range(40):
-            middle = (low + high) / 2
-            shown = self._reach(2 * ndtr(-middle)) < abs(self.value)
-            low, high = (middle, high) if shown else (low, middle)
-        return float(2 * ndtr(-low))
+        errors = last_true(lambda z: self._reach(2 * ndtr(-z)) < abs(self.value), 0, FARTHEST, 40)
+        return float(2 * ndtr(-errors))
 
     def bounds(self, alpha: float) -> tuple[float, float]:
         reach = self._reach(alpha)

@@ -19,7 +19,7 @@ from hitmiss.errors import InputError, joined
 from hitmiss.formulas.arrays import Bools, Floats
 from hitmiss.formulas.metric import Metric
 from hitmiss.measures.registry import estimate_metrics, needs_scores
-from hitmiss.stats.design import Level
+from hitmiss.stats.design import Level, last_true
 
 Values = Mapping[str, float]  # by the names of their options
 
@@ -109,10 +109,7 @@ def _separation(auc: float) -> float:
 
 
 def _root(rising: Callable[[float], float], low: float, high: float) -> float:
-    for _ in range(60):
-        middle = (low + high) / 2
-        low, high = (middle, high) if rising(middle) < 0 else (low, middle)
-    return low
+    return last_true(lambda at: rising(at) < 0, low, high, 60)
 
 
 def _probabilities(values: Values) -> Evidence:
