@@ -3,7 +3,7 @@
 import math
 import operator
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,18 +14,13 @@ from hitmiss.formulas.custom import check_scale_free, custom_metric
 from hitmiss.formulas.metric import Metric
 from hitmiss.measures.registry import find, lookup
 from hitmiss.results.parts import Check
+from hitmiss.schema.checks import has_many
+from hitmiss.schema.transforms.filters import ORDERS
 
 SIZES = ("rows", "answered")
 EVERY = "*"  # class, or slice
 TOLD = 5  # failures that a message spells out
-COMPARISONS: Mapping[str, Callable[[Any, Any], Any]] = {
-    ">=": operator.ge,
-    "<=": operator.le,
-    "==": operator.eq,
-    "!=": operator.ne,
-    ">": operator.gt,
-    "<": operator.lt,
-}
+COMPARISONS = {**ORDERS, "==": operator.eq, "!=": operator.ne}
 SYNTAX = re.compile(
     r"\s*(?P<name>[\w.-]+?)(?:\[(?P<label>.+)\])?(?:\.(?P<bound>low|high|value))?\s*"
     r"(?P<sign>[<>=!]=|[<>])\s*(?P<limit>[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?)(?P<percent>%?)\s*",
@@ -137,9 +132,8 @@ def several(texts: str | Iterable[str] | None) -> list[str]:
 
 def asked_metrics(given: Any) -> tuple[list[str], dict[str, Metric]]:
     """The names in `metrics=`, and those that are the user's own, with their averages."""
-    many = isinstance(given, Iterable) and not isinstance(given, str)
     names, own = [], dict[str, Metric]()
-    for item in given if many else [given]:
+    for item in given if has_many(given) else [given]:
         if not callable(item):
             names += [name for text in several(item) for name in text.split(",")]
             continue

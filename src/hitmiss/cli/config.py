@@ -97,8 +97,6 @@ def _words(option: Option, key: str, value: Any, path: str) -> Iterator[str]:
         # `header = false` and `no-header = true` both give --no-header.
         elif value == (_plain(key) == option.flag[2:] or not option.default):
             yield option.flag
-        elif option.negatable:
-            yield f"--no-{option.name}"
         return
     for item in value if option.repeatable and isinstance(value, list) else [value]:
         text = _text(item)

@@ -19,6 +19,7 @@ from hitmiss.formulas.arrays import Floats, Ints
 from hitmiss.io import cells
 from hitmiss.io.buffers import from_numpy
 from hitmiss.io.formats import expand, open_table, table_root
+from hitmiss.io.formats.folders import given_paths
 from hitmiss.io.numerals import looks_missing, looks_numeric
 from hitmiss.io.paths import at_path, list_column
 from hitmiss.io.table import HEAD_ROWS, FileOptions, Hints, Table
@@ -189,12 +190,10 @@ class TableInput(Input):
 
     @classmethod
     def open(cls, key: str, data: Any, options: FileOptions) -> "TableInput":
-        paths = [data] if isinstance(data, str | os.PathLike) else data
-        if not isinstance(paths, list | tuple) or not paths:
-            return cls(key, [open_table(data, options)], options)
-        if all(isinstance(path, str | os.PathLike) for path in paths):
+        if paths := given_paths(data):
             return cls(key, expand(paths), replace(options, root=table_root(paths)))
-        frames = paths if all(hasattr(frame, "columns") for frame in paths) else [data]
+        several = isinstance(data, list | tuple) and data
+        frames = data if several and all(hasattr(frame, "columns") for frame in data) else [data]
         return cls(key, [open_table(frame, options) for frame in frames], options)
 
     @cached_property

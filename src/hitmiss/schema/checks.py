@@ -157,10 +157,10 @@ def _rounded(threshold: float, narrow: str) -> float:
     return float(widened(np.array([threshold], narrow))[0])
 
 
-def has_many(threshold: Any) -> bool:
-    if isinstance(threshold, str) or not isinstance(threshold, Iterable):
+def has_many(given: Any) -> bool:
+    if isinstance(given, str) or not isinstance(given, Iterable):
         return False
-    return bool(getattr(threshold, "ndim", 1))
+    return bool(getattr(given, "ndim", 1))
 
 
 def _is_positional(series: Any) -> bool:

@@ -9,6 +9,7 @@ from typing import Any
 
 from hitmiss.counting.census import CountedFile
 from hitmiss.io.formats import expand
+from hitmiss.io.formats.folders import given_paths
 from hitmiss.tally.ledger import Ledger
 
 MAGIC = b"\x89HITMISS"
@@ -18,10 +19,7 @@ END_BYTES = 1 << 16
 
 def paths_of(data: Any) -> list[str]:
     """The files that `data` stands for; none if it is a frame or values."""
-    paths = [data] if isinstance(data, str | os.PathLike) else data
-    if isinstance(paths, list | tuple) and all(isinstance(p, str | os.PathLike) for p in paths):
-        return expand(paths)
-    return []
+    return expand(given_paths(data))
 
 
 def saved_tallies(data: Any) -> list[str]:

@@ -13,12 +13,12 @@ import numpy as np
 from hitmiss.analysis.comparison.requests import file_names
 from hitmiss.analysis.comparison.tables import has_id
 from hitmiss.errors import InputError, listed, quoted
-from hitmiss.io.formats import expand
 from hitmiss.io.ids import row_hashes
 from hitmiss.io.inputs import DATA, TableInput
 from hitmiss.schema import join
 from hitmiss.schema.request import Request
 from hitmiss.schema.source import open_source
+from hitmiss.tally.files import paths_of
 
 MOST_RUNS = 200
 _SEED = re.compile(r"seed[\W_]?\d", re.IGNORECASE)
@@ -33,10 +33,7 @@ def _is_table(value: Any) -> bool:
 
 def _file_groups(data: Any) -> dict[str, Any]:
     """The files of a pattern, a folder or a list, by the first step in which their paths differ."""
-    paths = data if isinstance(data, list | tuple) else [data]
-    if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):
-        return {}
-    if len(files := expand(paths)) < 2:
+    if len(files := paths_of(data)) < 2:
         return {}
     whole = [PurePath(os.path.abspath(file)) for file in files]
     root, groups = os.path.commonpath(whole), defaultdict(list)

@@ -1,7 +1,7 @@
 """What the labelled rows are to achieve, and how near one sample comes to it."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
@@ -15,6 +15,7 @@ from hitmiss.estimate import Estimate
 from hitmiss.formulas.metric import Metric
 from hitmiss.measures.registry import lookup
 from hitmiss.options.declaration import share
+from hitmiss.schema.transforms.filters import several as as_list
 from hitmiss.stats.sample_size import LARGEST
 
 ROUNDING = 2e-5  # an expected value this near a limit is on it
@@ -79,9 +80,8 @@ def _widths(given: Any) -> dict[str, float]:
     """By the metric's name; "" is for any metric."""
     if isinstance(given, Mapping):
         return {str(name): _width(width) for name, width in given.items()}
-    many = isinstance(given, Iterable) and not isinstance(given, str)
-    items = [item for each in (given if many else [given]) for item in str(each).split(",")]
-    parts = [item.rpartition("=") for item in items if given is not None]
+    items = [item for each in as_list(given) for item in str(each).split(",")]
+    parts = [item.rpartition("=") for item in items]
     if len({name for name, *_ in parts}) < len(parts):
         raise InputError(
             f"two widths are for the same metric: {quoted(','.join(items))}.\n"

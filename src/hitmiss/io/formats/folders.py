@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
 import numpy as np
@@ -59,6 +60,12 @@ def expand(paths: Iterable[PathLike]) -> list[str]:
             )
         seen[identity] = file
     return files
+
+
+def given_paths(data: Any) -> Sequence[PathLike]:
+    """The path or paths that `data` is; none if it is a frame or values."""
+    paths = data if isinstance(data, list | tuple) else [data]
+    return paths if all(isinstance(path, str | os.PathLike) for path in paths) else []
 
 
 def is_litter(steps: Iterable[str]) -> bool:

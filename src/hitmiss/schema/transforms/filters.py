@@ -22,14 +22,14 @@ from hitmiss.io.ids import Hashes, row_hashes
 from hitmiss.io.inputs import Input
 from hitmiss.io.numerals import Where, looks_missing, looks_numeric
 from hitmiss.schema import encode
-from hitmiss.schema.checks import class_names
+from hitmiss.schema.checks import class_names, has_many
 from hitmiss.schema.join import key_texts
 from hitmiss.schema.request import Request
 from hitmiss.schema.roles import RoleColumns
 from hitmiss.schema.spelling import NUMBER, as_number, spelling
 from hitmiss.schema.transforms.stage import Stage, Staged, Step
 
-_ORDERS: Mapping[str, Callable[[Any, Any], Any]] = {
+ORDERS: Mapping[str, Callable[[Any, Any], Any]] = {
     ">=": operator.ge,
     "<=": operator.le,
     ">": operator.gt,
@@ -92,7 +92,7 @@ class RowCondition:
                 f"{about} has a second sign.\nGive each comparison as a filter of its own, or put "
                 "quotes around a value that holds a sign."
             )
-        if sign in _ORDERS and not (looks_numeric(value) or _TIME.fullmatch(value)):
+        if sign in ORDERS and not (looks_numeric(value) or _TIME.fullmatch(value)):
             raise InputError(
                 f"{about} orders by {quoted(value)}, which is no number or date.\nWrite a date "
                 "like 2026-01-31, and compare text with == or !=."
@@ -106,12 +106,12 @@ class RowCondition:
 
     @property
     def orders_numbers(self) -> bool:
-        return self.sign in _ORDERS and not _TIME.fullmatch(self.value)
+        return self.sign in ORDERS and not _TIME.fullmatch(self.value)
 
     def on_numbers(self, numbers: Any) -> Bools:
         """A row with no number passes no such test."""
         limit = cells.numbers(from_texts([self.value]), lambda _: option("filter"))[0]
-        return np.asarray(_ORDERS[self.sign](numbers, limit))
+        return np.asarray(ORDERS[self.sign](numbers, limit))
 
     def on_labels(self, column: Coded, where: Where) -> Bools:
         if self.orders_numbers:
@@ -127,7 +127,7 @@ class RowCondition:
             for cell in column.values
             if isinstance(cell, str) and _TIME.fullmatch(cell)
         }
-        if self.sign not in _ORDERS:
+        if self.sign not in ORDERS:
             equal = _where(column, lambda cell: times.get(str(cell)) == limit)
             return equal if self.sign == "==" else ~equal
         odd = _where(column, lambda cell: not (cell in times or looks_missing(str(cell or ""))))
@@ -137,7 +137,7 @@ class RowCondition:
                 f"{where(row)} holds {quoted(str(column.values[column.codes[row]]))}, which cannot "
                 f"be ordered against {quoted(self.value)}.\nWrite its dates like 2026-01-31."
             )
-        order = _ORDERS[self.sign]
+        order = ORDERS[self.sign]
         return _where(column, lambda cell: cell in times and order(times[str(cell)], limit))
 
 
@@ -215,10 +215,7 @@ def names_a_column(text: str, columns: Sequence[str]) -> bool:
 
 def several(given: Any) -> list[Any]:
     """An option that takes one value or a list of them, as a list."""
-    many = (
-        isinstance(given, Iterable) and not isinstance(given, str) and getattr(given, "ndim", 1) > 0
-    )
-    return [] if given is None else list(given) if many else [given]
+    return [] if given is None else list(given) if has_many(given) else [given]
 
 
 def ignored_labels(request: Request, multilabel: bool) -> list[str]:
