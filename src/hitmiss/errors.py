@@ -54,10 +54,13 @@ def escaped(text: str, unseen: Callable[[str], bool]) -> str:
 def listed(texts: Iterable[str], limit: int = 6) -> str:
     """'a', 'b' and 3 more."""
     items = list(texts)
-    shown = [quoted(text) for text in items[:limit]]
-    if len(items) > limit:
-        shown.append(f"{len(items) - limit:,} more")
-    return joined(shown)
+    return joined(first_few([*map(quoted, items[:limit]), *items[limit:]], limit))
+
+
+def first_few(texts: Sequence[str], limit: int, spare: int = 0) -> list[str]:
+    """The first `limit` and then "3 more", unless at most `spare` would be left out."""
+    more = len(texts) - limit
+    return [*texts[:limit], f"{more:,} more"] if more > spare else list(texts)
 
 
 def joined(parts: Sequence[str], word: str = "and") -> str:

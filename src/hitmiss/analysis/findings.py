@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from hitmiss.counting.tables import Evidence, LabelSets
-from hitmiss.errors import counted, joined, listed, quoted
+from hitmiss.errors import counted, first_few, joined, listed, quoted
 from hitmiss.estimate import Estimate
 from hitmiss.formulas.averages import row_values
 from hitmiss.formulas.forecasts import CLIP
@@ -16,9 +16,8 @@ from hitmiss.results.report import ClassResult
 FEW_ROWS = 10  # below this, even a perfect record leaves recall's lower bound near 0.7
 
 
-def _with_rows(rows: Mapping[str, int], limit: int = 4) -> str:
-    shown = [f"{quoted(label)} ({counted(n, 'row')})" for label, n in list(rows.items())[:limit]]
-    return joined(shown + ([f"{len(rows) - limit:,} more"] if len(rows) > limit else []))
+def _with_rows(rows: Mapping[str, int]) -> str:
+    return joined(first_few([f"{quoted(c)} ({counted(n, 'row')})" for c, n in rows.items()], 4))
 
 
 def _too_few_rows(classes: Mapping[str, ClassResult]) -> Iterator[Finding]:
@@ -71,7 +70,7 @@ def _unknowns(metrics: Mapping[str, Estimate]) -> Iterator[Finding]:
         elif estimate.low is None and estimate.reason:
             withheld[estimate.reason].append(title_of(name))
     for reason, titles in undefined.items():
-        subject = joined(titles[:4] + ([f"{len(titles) - 4} more"] if len(titles) > 4 else []))
+        subject = joined(first_few(titles, 4))
         verb = "is" if len(titles) == 1 else "are"
         message = f"{subject[0].upper()}{subject[1:]} {verb} undefined (0/0), because {reason}."
         yield Finding("undefined_metric", message)

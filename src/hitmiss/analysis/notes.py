@@ -8,7 +8,7 @@ import numpy as np
 from hitmiss.advice import option
 from hitmiss.counting.part import Part
 from hitmiss.counting.rows import UNANSWERED, Gap, Origin
-from hitmiss.errors import counted, joined, listed, quoted
+from hitmiss.errors import counted, first_few, joined, listed, quoted
 from hitmiss.meaning.answers import rows_by_prediction, translations
 from hitmiss.meaning.resolve import resolve
 from hitmiss.meaning.settled import Meaning
@@ -32,7 +32,7 @@ def _reconciled(meaning: Meaning) -> Iterator[Finding]:
         if meaning.labels[place] not in (value, names.get(value)) and not value.startswith(WITHHELD)
     ]
     if pairs:
-        shown = joined(pairs[:4] + ([f"{len(pairs) - 4:,} more"] if len(pairs) > 4 else []))
+        shown = joined(first_few(pairs, 4))
         yield Finding(
             "labels_reconciled", f"Other spellings were read as classes: {shown}.", "note"
         )

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from hitmiss.errors import InputError, counted, quoted
+from hitmiss.errors import InputError, counted, first_few, quoted
 from hitmiss.estimate import Estimate
 from hitmiss.formulas.averages import averaged
 from hitmiss.formulas.custom import check_scale_free, custom_metric
@@ -76,9 +76,8 @@ def all_of(requirement: Requirement, checks: Sequence[Check]) -> Check:
     failed = [check.message.removeprefix(opening) for check in ranked if not check.met]
     if not failed:
         return replace(ranked[0], message=f"{ranked[0].message}, the closest of {len(checks):,}")
-    told = failed[:TOLD] + [f"{len(failed) - TOLD:,} more"] * (len(failed) > TOLD)
     share = f"{len(failed):,} of {len(checks):,} fail{'s' * (len(failed) == 1)}"
-    return replace(ranked[0], message=f"{opening}{share}: {'; '.join(told)}")
+    return replace(ranked[0], message=f"{opening}{share}: {'; '.join(first_few(failed, TOLD))}")
 
 
 def with_refusals(check: Check, rows: int) -> Check:

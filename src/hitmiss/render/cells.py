@@ -176,3 +176,11 @@ def matrix_rows(matrix: Matrix) -> list[list[Cell]]:
         ]
         for row_names, row in zip(names, matrix.counts, strict=True)
     ]
+
+
+def matrix_table(matrix: Matrix, counts: Sequence[Sequence[Cell]]) -> DataTable:
+    """A matrix for a medium that has none. Its headings name both axes."""
+    headings = [f"{matrix.column_axis} {name}" for name in matrix.rows]
+    headings += matrix.columns[len(headings) :]
+    rows = [[name, *row] for name, row in zip(matrix.rows, counts, strict=True)]
+    return DataTable([matrix.row_axis, *headings], rows, matrix.caption)

@@ -10,9 +10,7 @@ from hitmiss.errors import InputError
 from hitmiss.estimate import Difference, Estimate
 from hitmiss.render import cells
 from hitmiss.render.document import (
-    Block,
     Cards,
-    Cell,
     DataTable,
     Document,
     Facts,
@@ -39,22 +37,13 @@ _TEX = {char: "\\" + char for char in "&%$#_{}"} | {
 }
 
 
-def _as_table(block: Block) -> DataTable | None:
-    if isinstance(block, Matrix):
-        headings = [f"{block.column_axis} {name}" for name in block.rows]
-        headings += block.columns[len(headings) :]
-        rows: list[list[Cell]] = [
-            [name, *counts] for name, counts in zip(block.rows, block.counts, strict=True)
-        ]
-        return DataTable([block.row_axis, *headings], rows, block.caption)
-    return block if isinstance(block, DataTable) else None
-
-
-def _tables(document: Document, medium: Medium) -> Iterator[tuple[str, Block]]:
+def _tables(document: Document, medium: Medium) -> Iterator[tuple[str, Cards | DataTable]]:
     for section in document.shown(medium):
         for block in section.blocks:
-            if isinstance(block, Cards | DataTable | Matrix):
-                yield section.title, _as_table(block) or block
+            if isinstance(block, Matrix):
+                yield section.title, cells.matrix_table(block, block.counts)
+            elif isinstance(block, Cards | DataTable):
+                yield section.title, block
 
 
 def tex_escape(text: str) -> str:
@@ -73,11 +62,9 @@ def to_latex(document: Document) -> str:
     """The terminal's tables, each as a float, in LaTeX that needs no package."""
     lines = [f"% {tex_escape(text)}" for text in (document.title, document.verdict)]
     for title, block in _tables(document, "text"):
-        table = block
+        table = cells.cards_table(block) if isinstance(block, Cards) else block
         if isinstance(block, Cards):
-            own = cells.cards_table(block)
-            table = DataTable(["metric", *own.columns[1:3]], [row[:3] for row in own.rows])
-        assert isinstance(table, DataTable)
+            table = DataTable(["metric", *table.columns[1:3]], [row[:3] for row in table.rows])
         numeric = cells.numeric_columns(table)
         signed = [False, True, True] if isinstance(block, Cards) else numeric
         shown = cells.show_rows([*table.rows, *table.footer])
@@ -139,7 +126,6 @@ def to_workbook(document: Document, data: Sequence[Sequence[Any]]) -> bytes:
     for title, block in _tables(document, "page"):
         if isinstance(block, Cards):
             block = DataTable(["metric", "value"], [[c.name, c.estimate] for c in block.items])
-        assert isinstance(block, DataTable)
         if not block.folded:
             notes = [[block.caption], [capital(cells.left_out(block, len(block.rows)))]]
             sheets.append((title, [*_spread(block), [], *notes]))

@@ -57,12 +57,7 @@ def _block(block: Block) -> list[str]:
         case DataTable():
             return _table(block)
         case Matrix():
-            headings = [f"{block.column_axis} {name}" for name in block.rows]
-            headings += block.columns[len(headings) :]
-            rows = [
-                [name, *row] for name, row in zip(block.rows, cells.matrix_rows(block), strict=True)
-            ]
-            return _table(DataTable([block.row_axis, *headings], rows, block.caption), len(rows))
+            return _table(cells.matrix_table(block, cells.matrix_rows(block)), len(block.rows))
     raise TypeError(f"Markdown has no {type(block).__name__}")
 
 

@@ -24,7 +24,7 @@ def calibration_fit(report: Report) -> str:
     return f"Calibration: {', '.join(found)}." if found else ""
 
 
-def _series(name: str, curve: Curve) -> Series:
+def banded(name: str, curve: Curve) -> Series:
     return Series(name, curve.x, curve.y, curve.low, curve.high)
 
 
@@ -42,7 +42,7 @@ def calibration_chart(report: Report, calibration: Calibration) -> LineChart:
     lines = [
         Series("groups" if smooth else "model", curve.x, curve.y, curve.low, curve.high, "dots")
     ]
-    lines += [_series("smoothed", smooth)] if smooth else []
+    lines += [banded("smoothed", smooth)] if smooth else []
     # The risks of a rare event would all lie in one corner.
     most = max(value or 0 for line in lines for value in (*line.x, *line.y))
     span = (0, 1.5 * most if 0 < most < 0.3 else 1)
@@ -67,7 +67,7 @@ def decision_chart(report: Report, calibration: Calibration, curve: Curve) -> Li
         Axis("risk threshold", (0, curve.x[-1] or 1)),
         Axis("net benefit", (-share / 5, share * 1.25)),
         [
-            _series("model", curve),
+            banded("model", curve),
             Series("flag all", curve.x, everyone, style="guide"),
             Series("flag none", (0, 1), (0, 0), style="faint"),
         ],

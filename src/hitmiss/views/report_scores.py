@@ -23,7 +23,7 @@ from hitmiss.results.curves import Curve
 from hitmiss.results.report import Report
 from hitmiss.views.common import UNIT, exact, guide, level
 from hitmiss.views.explorer import EXPLORED, explorer, gain_charts, line_chart, markers, sweep_chart
-from hitmiss.views.report_risks import calibration_chart, decision_chart
+from hitmiss.views.report_risks import banded, calibration_chart, decision_chart
 
 NAMED_LINES = 4  # more cannot be told apart, so the rest are drawn faintly
 
@@ -66,10 +66,6 @@ def score_sections(report: Report) -> list[Section]:
     return [Section("Scores and thresholds" if sweep else "Scores", blocks, only="page")]
 
 
-def _line(name: str, curve: Curve) -> Series:
-    return Series(name, curve.x, curve.y, curve.low, curve.high)
-
-
 def _weakest_first(report: Report, metric: str = "average_precision") -> list[str]:
     def merit(label: str) -> float:
         metrics = report.classes[label].metrics
@@ -85,13 +81,13 @@ def _lines(report: Report, metric: str, curves: Mapping[str, Curve]) -> tuple[li
     if report.positive is not None and report.positive in curves:
         curve, estimate = curves[report.positive], report.metrics.get(metric)
         words = f"Its {title_of(metric)} is {show(estimate)}." if estimate else ""
-        return [_line("model", curve)], words + f" The band is a {band}." * bool(curve.low)
+        return [banded("model", curve)], words + f" The band is a {band}." * bool(curve.low)
     areas = {label: report.classes[label].metrics.get(metric, Estimate(None)) for label in curves}
     # Where all are named, one order serves every chart, so that a class keeps its colour.
     ranked = _weakest_first(report, metric if len(curves) > NAMED_LINES else "roc_auc")
     named, rest = ranked[:NAMED_LINES], ranked[NAMED_LINES:]
     lines = [Series("others", curves[c].x, curves[c].y, style="faint") for c in rest]
-    lines.append(_line(named[0], curves[named[0]]))  # bands on all would hide one another
+    lines.append(banded(named[0], curves[named[0]]))  # bands on all would hide one another
     lines += [Series(label, curves[label].x, curves[label].y) for label in named[1:]]
     weakest = ", ".join(f"{quoted(label)} {show(areas[label]).text}" for label in named)
     words = "Each against the rest"

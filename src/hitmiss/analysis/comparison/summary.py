@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from hitmiss.errors import counted, joined
+from hitmiss.errors import counted, first_few, joined
 from hitmiss.estimate import Difference, Estimate
 from hitmiss.measures.registry import title_of
 from hitmiss.render.text import distinct
@@ -15,9 +15,7 @@ TOLD = 3  # models in a sentence, where there are more than that
 
 def _titles(shown: Mapping[str, Difference], verdict: str) -> str:
     titles = [title_of(name) for name, each in shown.items() if each.verdict == verdict]
-    if len(titles) > NAMED + 1:
-        titles = [*titles[:NAMED], f"{len(titles) - NAMED} more"]
-    return joined(titles)
+    return joined(first_few(titles, NAMED, spare=1))
 
 
 def _sentence(
@@ -53,10 +51,6 @@ def _moved(changes: Changes | None) -> str:
     return f"It fixed {counted(changes.overall.fixed, 'row')} and broke {changes.overall.broken:,}."
 
 
-def _some(names: Sequence[str]) -> str:
-    return joined(names if len(names) <= NAMED else [*names[:TOLD], f"{len(names) - TOLD} more"])
-
-
 def _decision(
     ranks: Standings,
     values: Mapping[str, str],
@@ -86,7 +80,7 @@ def _decision(
     if ranked <= 2:
         return words
     having = " that have it" * (ranked < len(names))
-    level = _some([names[name] for name in ranks.leaders[1:]])
+    level = joined(first_few([names[name] for name in ranks.leaders[1:]], TOLD, spare=1))
     rest = f"but {level} cannot be told from it" if level else "and is shown to beat the others"
     return f"{words} Of {ranked} models{having}, {names[best]} ranks first, {rest}."
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from hitmiss.advice import option
-from hitmiss.errors import counted, joined, quoted
+from hitmiss.errors import counted, first_few, joined, quoted
 from hitmiss.results.monitor import Alarm, Period
 from hitmiss.results.parts import Finding
 
@@ -77,7 +77,7 @@ def findings(periods: Sequence[Period], every: str, chosen: bool) -> Iterator[Fi
         )
     checked = [period for period in periods if period.scores_hold is not None]
     if failed := [period.start for period in checked if not period.scores_hold]:
-        shown = joined(failed[:3] + [f"{len(failed) - 3:,} more"] * (len(failed) > 3))
+        shown = joined(first_few(failed, 3))
         yield Finding(
             "scores_changed",
             f"The labels of {shown} do not fit what the scores meant on the reference, so "
