@@ -53,14 +53,15 @@ def escaped(text: str, unseen: Callable[[str], bool]) -> str:
 
 def listed(texts: Iterable[str], limit: int = 6) -> str:
     """'a', 'b' and 3 more."""
-    items = list(texts)
-    return joined(first_few([*map(quoted, items[:limit]), *items[limit:]], limit))
+    return joined(first_few(list(texts), limit, show=quoted))
 
 
-def first_few(texts: Sequence[str], limit: int, spare: int = 0) -> list[str]:
+def first_few(
+    items: Sequence[str], limit: int, spare: int = 0, show: Callable[[str], str] = str
+) -> list[str]:
     """The first `limit` and then "3 more", unless at most `spare` would be left out."""
-    more = len(texts) - limit
-    return [*texts[:limit], f"{more:,} more"] if more > spare else list(texts)
+    more = len(items) - limit
+    return [*map(show, items[:limit]), f"{more:,} more"] if more > spare else [*map(show, items)]
 
 
 def joined(parts: Sequence[str], word: str = "and") -> str:

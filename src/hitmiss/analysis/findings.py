@@ -17,7 +17,7 @@ FEW_ROWS = 10  # below this, even a perfect record leaves recall's lower bound n
 
 
 def _with_rows(rows: Mapping[str, int]) -> str:
-    return joined(first_few([f"{quoted(c)} ({counted(n, 'row')})" for c, n in rows.items()], 4))
+    return joined(first_few([*rows], 4, show=lambda c: f"{quoted(c)} ({counted(rows[c], 'row')})"))
 
 
 def _too_few_rows(classes: Mapping[str, ClassResult]) -> Iterator[Finding]:

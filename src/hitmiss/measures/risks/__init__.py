@@ -10,8 +10,8 @@ from hitmiss.formulas.metric import Metric, Reads
 from hitmiss.formulas.risks import Risks, calibration_slope
 from hitmiss.measures import family
 from hitmiss.measures.calibration import obstacle
-from hitmiss.measures.family import Contrasts, Estimates, Given, Metrics
-from hitmiss.measures.losses import NO_PROBABILITIES, ONLY_RANK
+from hitmiss.measures.family import Contrasts, Estimates, Metrics
+from hitmiss.measures.losses import NO_PROBABILITIES
 from hitmiss.measures.risks.influences import INFLUENCES
 from hitmiss.measures.risks.intervals import interval
 from hitmiss.measures.risks.sandwich import Sandwich
