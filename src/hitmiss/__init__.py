@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from hitmiss.results.abstention import Abstention as Abstention
     from hitmiss.results.agreement import Agreement as Agreement
     from hitmiss.results.comparison import Comparison as Comparison
+    from hitmiss.results.group_thresholds import GroupThresholds as GroupThresholds
     from hitmiss.results.label_thresholds import LabelThresholds as LabelThresholds
     from hitmiss.results.mistakes import Mistakes as Mistakes
     from hitmiss.results.model import ModelReport as ModelReport
@@ -48,6 +49,7 @@ viewing.document_of = views.document_of
 # Loaded on first use, so that `hitmiss.metrics` brings in NumPy and nothing else.
 _HOMES = {
     "Abstention": "hitmiss.results.abstention",
+    "GroupThresholds": "hitmiss.results.group_thresholds",
     "LabelThresholds": "hitmiss.results.label_thresholds",
     "Agreement": "hitmiss.results.agreement",
     "agreement": "hitmiss.analysis.agreement",

@@ -44,6 +44,7 @@ def threshold(output: Output, **options: Any) -> None:
     hitmiss threshold p.csv --maximize f1
     hitmiss threshold p.csv --maximize recall --where "precision>=0.99"
     hitmiss threshold p.csv --cost-fp 1 --cost-fn 20 --prevalence 0.01
+    hitmiss threshold p.csv --where "flagged<=700" --by region
     hitmiss threshold p.csv --abstain --where "accuracy>=0.99"
     """
     output.deliver(hitmiss.choose_threshold(**options))

@@ -94,6 +94,9 @@ class SliceOptions(TableOptions, ThresholdOption, IntervalOptions, SchedulerOpti
 
 
 class GoalOptions(TableOptions, GateOptions, PrevalenceOption, total=False):
+    by: Annotated[Any, Option("Give each value of this column its own threshold.", "COL",
+        role="labels", repeatable=True, guide="threshold",
+        python="Or pass the values. Columns are crossed as in 'a*b'.")]
     maximize: Annotated[str | None, Option("A metric of counts, such as f2 or mcc.", "METRIC",
         "Goal", python="Without a goal it is F1, or the other side of the trade from `where`.")]
     minimize: Annotated[str | None, Option("Or one that is better when lower, such as fpr.",

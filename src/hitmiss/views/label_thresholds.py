@@ -1,5 +1,6 @@
 """A threshold for each label as a document."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from hitmiss.advice import option
@@ -14,7 +15,8 @@ from hitmiss.render.document import (
     Paragraph,
     Section,
 )
-from hitmiss.results.label_thresholds import LabelThresholds
+from hitmiss.results.label_thresholds import LabelThreshold, LabelThresholds
+from hitmiss.results.threshold import Choice
 from hitmiss.views import common
 from hitmiss.views.common import Fact, exact
 from hitmiss.views.threshold import constraints_section
@@ -24,17 +26,11 @@ def document(choice: LabelThresholds) -> Document:
     facts: list[Fact] = [("rows", choice.rows), ("labels", len(choice.threshold))]
     facts.append(("goal", choice.goal))
     columns = {"expected on new rows": choice.expected, "apparent here": choice.apparent}
-    limits = [
-        replace(limit, text=f"{label}, {limit.text}")
-        for label, own in choice.labels.items()
-        for limit in own.constraints
-        if choice.feasible or limit.at_fault
-    ]
     sections = [
         common.requirements_section(choice.checks),
         Section("Each label, as expected on new rows", _thresholds(choice)),
         Section("Averages over the labels", [common.metric_table(columns)]),
-        constraints_section(choice, limits),
+        limits_of_each(choice, choice.labels),
     ]
     estimates = [own.expected for own in choice.labels.values()]
     return common.frame(
@@ -42,13 +38,26 @@ def document(choice: LabelThresholds) -> Document:
     )
 
 
+def limits_of_each(choice: Choice, each: Mapping[str, LabelThreshold]) -> Section:
+    limits = [
+        replace(limit, text=f"{name}, {limit.text}")
+        for name, own in each.items()
+        for limit in own.constraints
+        if choice.feasible or limit.at_fault
+    ]
+    return constraints_section(choice, limits)
+
+
+def threshold_cell(at: float | None) -> Cell:
+    return Badge("none", "bad") if at is None else Number(at, text=exact(at))
+
+
 def _thresholds(choice: LabelThresholds) -> list[Block]:
     names = list(dict.fromkeys([choice.objective, "precision", "recall"]))
     rows: list[list[Cell]] = []
     for label, at in choice.threshold.items():
         expected = choice.labels[label].expected if label in choice.labels else {}
-        shown = Badge("none", "bad") if at is None else Number(at, text=exact(at))
-        rows.append([label, shown, *map(expected.get, names)])
+        rows.append([label, threshold_cell(at), *map(expected.get, names)])
     blocks: list[Block] = [DataTable(["label", "threshold", *map(title_of, names)], rows)]
     if choice.feasible:
         example = f"{option('threshold')}, by label"

@@ -32,6 +32,7 @@ class Slicing:
 
     codes: Ints
     names: tuple[str, ...]
+    ranges: "Ranges | None" = None  # if numbers or dates were put into those
 
 
 @dataclass(frozen=True)
@@ -172,6 +173,7 @@ def sliced(column: Coded, rows: Floats | None = None, floored: bool = False) -> 
         names = [name[:10] for name in names]
     numeric = np.flatnonzero(~np.isnan(numbers))
     distinct, place = np.unique(numbers[numeric], return_inverse=True)
+    ranges = None
     if len(distinct) > FEW_NUMBERS or (floored and len(distinct)):
         each = group_sum(place, held[used][numeric], len(distinct))
         ranges = replace(Ranges.of(distinct, each, BINS, floored), dates=days is not None)
@@ -183,7 +185,7 @@ def sliced(column: Coded, rows: Floats | None = None, floored: bool = False) -> 
     index = {name: code for code, name in enumerate(dict.fromkeys(names[at] for at in order))}
     codes = np.zeros(len(column.values), np.min_scalar_type(len(index)))
     codes[used] = [index[name] for name in names]
-    return Slicing(codes[column.codes], tuple(index))
+    return Slicing(codes[column.codes], tuple(index), ranges)
 
 
 def _beside_others(value: str) -> str:

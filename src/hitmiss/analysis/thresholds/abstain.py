@@ -150,7 +150,7 @@ def _verdict(goal: Goal, outcome: GoalOutcome, sure: float | None) -> str:
     rule = f"Answer when the confidence is at least {repr(outcome.threshold).removesuffix('.0')}"
     if not outcome.counts.fn.item() + outcome.counts.tn.item():
         rule += ", as it always is here"
-    coverage, accuracy = (outcome.expected[metric.name] for metric in (COVERAGE, ACCURACY))
+    coverage, accuracy = (outcome.outlook.expected[metric.name] for metric in (COVERAGE, ACCURACY))
     return (
         f"{rule}: {limits} then holds {how}. On new rows, expect coverage of {coverage}, and "
         f"accuracy of {accuracy} on those that are answered."
@@ -169,7 +169,9 @@ def abstention(
     )
     checks = (
         gate.check(
-            outcome.expected.get(gate.name, none) if gate.metric else Estimate(sizes[gate.name])
+            outcome.outlook.expected.get(gate.name, none)
+            if gate.metric
+            else Estimate(sizes[gate.name])
         )
         for gate in gates
     )
@@ -187,8 +189,8 @@ def abstention(
         verdict=_verdict(goal, outcome, sure),
         constraints=outcome.constraints,
         rows_needed=outcome.rows_needed,
-        apparent=outcome.apparent,
-        expected=outcome.expected,
+        apparent=outcome.outlook.apparent,
+        expected=outcome.outlook.expected,
         tradeoff=_tradeoff(problem, outcome),
         findings=(*own, *notes),
         checks=allow_for_dropped(checks, gates, model.gaps),

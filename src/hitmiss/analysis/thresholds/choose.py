@@ -8,12 +8,13 @@ from hitmiss.advice import option
 from hitmiss.analysis.counted import CountedModel
 from hitmiss.analysis.findings import findings
 from hitmiss.analysis.gates import allow_for_dropped, refuse_rarity
-from hitmiss.analysis.requirements import Requirement, asked_metrics, parse_all
+from hitmiss.analysis.requirements import Requirement, asked_metrics
 from hitmiss.analysis.tally import gather, is_counted
 from hitmiss.analysis.thresholds import tradeoff
 from hitmiss.analysis.thresholds.abstain import abstaining_goal, abstention, of_answers
+from hitmiss.analysis.thresholds.each_group import group_thresholds
 from hitmiss.analysis.thresholds.each_label import label_thresholds
-from hitmiss.analysis.thresholds.goal import Goal, make_goal, named, of_counts
+from hitmiss.analysis.thresholds.goal import Goal, make_goal, named, of_counts, parse_limits
 from hitmiss.analysis.thresholds.outcome import pursue
 from hitmiss.analysis.thresholds.scores import ThresholdProblem
 from hitmiss.counting.calls import DEFAULT_THRESHOLD
@@ -27,21 +28,26 @@ from hitmiss.measures.registry import estimate_metrics
 from hitmiss.options.functions import GoalOptions
 from hitmiss.options.reading import ReadOptions
 from hitmiss.results.abstention import Abstention
+from hitmiss.results.group_thresholds import GroupThresholds
 from hitmiss.results.label_thresholds import LabelThresholds
 from hitmiss.results.parts import Finding
 from hitmiss.results.report import ClassResult
 from hitmiss.results.threshold import ThresholdChoice
 from hitmiss.stats.design import Level
 
-NOT_WHEN_ABSTAINING = ("maximize", "minimize", "cost_fp", "cost_fn", "prevalence", "metrics")
+NOT_WHEN_ABSTAINING = ("maximize", "minimize", "cost_fp", "cost_fn", "prevalence", "metrics", "by")
 HEADLINE = ("precision", "recall", "f1")
 OTHERS = "specificity fpr npv accuracy balanced_accuracy mcc flagged false_alarms_per_1000 lift"
+
+
+def _is_given(value: Any) -> bool:
+    return value is not None and not (isinstance(value, list | tuple) and not value)
 
 
 @public
 def choose_threshold(
     y_true: Any = None, y_score: Any = None, *, y_pred: Any = None, **options: Unpack[GoalOptions]
-) -> ThresholdChoice | LabelThresholds | Abstention:
+) -> ThresholdChoice | LabelThresholds | GroupThresholds | Abstention:
     """Choose the score from which to call a row positive, and say what to expect of it.
 
     Args:
@@ -54,9 +60,7 @@ def choose_threshold(
     level, reading = Level.of(options), cast(ReadOptions, options)
     sure = None if options["point_estimate"] or not options["where"] else float(level.confidence)
     if options["abstain"]:
-        for name in (
-            name for name in NOT_WHEN_ABSTAINING if options.get(name) not in (None, (), [])
-        ):
+        for name in (name for name in NOT_WHEN_ABSTAINING if _is_given(options.get(name))):
             raise InputError(
                 f"{option(name)} does not apply when abstaining.\n"
                 f"Give a limit alone, as in {option('where', 'accuracy>=0.99')}."
@@ -72,22 +76,29 @@ def choose_threshold(
     aims = options["maximize"], options["minimize"], options["where"]
     goal = make_goal(*aims, (options["cost_fp"], options["cost_fn"]), options["prevalence"])
     names, own = asked_metrics(options["metrics"])
-    gates = parse_all(options["require"], goal.measures | own)
+    gates = parse_limits(options["require"], goal.measures | own)
     asked = [named(name, goal.measures | own) for name in names]
     asked += [of_counts(gate.metric) for gate in gates if gate.metric]
     if not is_counted(y_true, options.get("data")):  # read as they will be at the threshold
         reading["threshold"] = DEFAULT_THRESHOLD
     model = CountedModel.of(gather(y_true, None, y_score, reading))
+    goal, grouped = goal.among(float(model.whole.mass.rows.sum())), _is_given(options.get("by"))
     leading = [goal.objective, *goal.limited, *asked, *(named(n, goal.measures) for n in HEADLINE)]
     if model.meaning.task is MULTILABEL and model.meaning.positive is None:
+        if grouped:
+            raise InputError(
+                f"groups get thresholds for one label only.\nName it with {option('positive')}."
+            )
         return label_thresholds(model, goal, leading, gates, sure, level)
+    for requirement in (*goal.constraints, *gates):
+        refuse_rarity(requirement, model.meaning)
+    if grouped:
+        return group_thresholds(model, goal, leading, gates, sure, level)
     for gate in (gate for gate in gates if gate.label is not None):
         raise InputError(
             f"{quoted(gate.text)} names a class or a slice.\nName the class with "
-            f"{option('positive')} instead, or keep a slice's rows with {option('filter')}."
+            f"{option('positive')} instead, or give each slice a threshold with {option('by')}."
         )
-    for requirement in (*goal.constraints, *gates):
-        refuse_rarity(requirement, model.meaning)
     return _choose(model, goal, leading, gates, sure, level)
 
 
@@ -130,8 +141,8 @@ def _choose(
         threshold=threshold if found.feasible else None,
         verdict=outcome.verdict,
         headline=tuple(headline),
-        apparent=outcome.apparent,
-        expected=outcome.expected,
+        apparent=outcome.outlook.apparent,
+        expected=outcome.outlook.expected,
         constraints=outcome.constraints,
         rows_needed=outcome.rows_needed,
         tradeoff=tradeoff.options(
@@ -141,7 +152,7 @@ def _choose(
         findings=(*outcome.findings, *_warnings(problem, found.cut, level), *model.notes()),
     )
     checks = (
-        outcome.check(gate, goal.prevalence, level)
+        outcome.outlook.check(gate, goal, level)
         if gate.metric
         else gate.check(Estimate(getattr(choice, gate.name)))
         for gate in gates

@@ -11,22 +11,21 @@ from hitmiss.analysis.gate_scope import each_class, scoped
 from hitmiss.analysis.gates import allow_for_dropped
 from hitmiss.analysis.refusals import counted_wrong
 from hitmiss.analysis.requirements import Requirement, all_of
+from hitmiss.analysis.thresholds import several
 from hitmiss.analysis.thresholds.goal import Goal
-from hitmiss.analysis.thresholds.outcome import GoalOutcome, pursue
+from hitmiss.analysis.thresholds.outcome import GoalOutcome
 from hitmiss.analysis.thresholds.scores import ThresholdProblem
 from hitmiss.counting.calls import DEFAULT_THRESHOLD
-from hitmiss.errors import InputError, counted, joined, listed, quoted
+from hitmiss.errors import InputError, listed, quoted
 from hitmiss.estimate import Estimate
 from hitmiss.formulas.counts import Counts
 from hitmiss.formulas.metric import Metric
 from hitmiss.measures.registry import lookup
-from hitmiss.progress import progress
 from hitmiss.results.label_thresholds import LabelThreshold, LabelThresholds
 from hitmiss.results.parts import Check, Finding
 from hitmiss.stats.design import Level
 
 AVERAGES = ("macro_f1", "micro_f1", "macro_precision", "macro_recall")
-NAMED = 6  # thresholds in the verdict
 
 
 def _per_label(goal: Goal) -> Goal:
@@ -60,12 +59,13 @@ def _averaged(each: Sequence[Counts], metrics: Sequence[Metric]) -> dict[str, Es
 
 
 def _later(outcomes: Mapping[str, GoalOutcome]) -> list[Counts]:
-    tables = (own.later.counts for own in outcomes.values() if own.later)
+    tables = (own.outlook.later.counts for own in outcomes.values() if own.outlook.later)
     return [counts.take(slice(1, 2)) for counts in tables if counts]
 
 
 def _check(
     gate: Requirement,
+    goal: Goal,
     choice: LabelThresholds,
     outcomes: Mapping[str, GoalOutcome],
     level: Level,
@@ -77,7 +77,9 @@ def _check(
         later = [*map(counted_wrong, _later(outcomes))] if choice.feasible else []
         return gate.check(_averaged(later, [gate.metric]).get(gate.name, none))
     checks = [
-        own.check(one, None, level) if (own := outcomes.get(labels[place])) else one.check(none)
+        own.outlook.check(one, goal, level)
+        if (own := outcomes.get(labels[place]))
+        else one.check(none)
         for one, place in each_class(gate, labels)
         if place is not None
     ]
@@ -100,19 +102,10 @@ def _verdict(
     expected: Mapping[str, Estimate],
     sure: float | None,
 ) -> str:
-    if failed := [label for label, own in outcomes.items() if not own.found.feasible]:
-        why = outcomes[failed[0]].verdict
-        return (
-            f"There is no threshold for {len(failed):,} of {counted(len(outcomes), 'label')}: "
-            f"{listed(failed, 4)}. For {quoted(failed[0])}, {why[0].lower()}{why[1:]}"
-        )
-    each = [f"{own.threshold:.12g} for {quoted(label)}" for label, own in outcomes.items()]
-    which = joined(each) if len(each) <= NAMED else f"the {len(each):,} thresholds below"
-    words = f"Use {which}, for each label's {goal}."
-    if sure:
-        words += f" The limits hold for all of these together with {sure * 100:g}% confidence."
-    elif goal.constraints:
-        words += " The limits are met on these rows, but are not certified."
+    if refusal := several.refused(outcomes, "label"):
+        return refusal
+    thresholds = {label: own.threshold for label, own in outcomes.items()}
+    words = several.chosen(goal, thresholds, "label", sure)
     metric = lookup(next(iter(expected)))
     return f"{words} On new rows, expect {metric.title} of {expected[metric.name]}."
 
@@ -120,12 +113,7 @@ def _verdict(
 def _findings(
     outcomes: Mapping[str, GoalOutcome], left: Sequence[str], kept: bool
 ) -> Iterator[Finding]:
-    owners: dict[Finding, list[str]] = {}
-    for label, own in outcomes.items():
-        for finding in own.findings:
-            owners.setdefault(finding, []).append(label)
-    for finding, labels in owners.items():
-        yield replace(finding, message=f"{listed(labels, 4)}: {finding.message}")
+    yield from several.findings(outcomes)
     if left:
         then = f"The usual {DEFAULT_THRESHOLD} stands in" if kept else "No threshold is given"
         yield Finding(
@@ -147,11 +135,8 @@ def label_thresholds(
     goal, labels = _per_label(goal), model.meaning.labels
     gates, problems = list(_gates(gates, labels)), ThresholdProblem.of_each_label(model)
     own = {m.name: m for m in (goal.objective, *metrics) if not m.average}
-    outcomes, each = {}, sure and 1 - (1 - sure) / len(problems)
-    with progress("Choosing", len(problems)) as advance:
-        for label, problem in problems.items():
-            outcomes[label] = pursue(goal, problem, [*own.values()], each, level)
-            advance(1)
+    aims = {label: (goal, problem) for label, problem in problems.items()}
+    outcomes = several.pursue_each(aims, [*own.values()], sure, level)
     chosen = {label: one.threshold for label, one in outcomes.items() if one.found.feasible}
     left, first = (
         [label for label in labels if label not in problems],
@@ -181,10 +166,12 @@ def label_thresholds(
         apparent=_averaged([one.counts for one in outcomes.values()], averages),
         expected=expected,
         labels={
-            label: LabelThreshold(one.constraints, one.rows_needed, one.apparent, one.expected)
+            label: LabelThreshold(
+                one.constraints, one.rows_needed, one.outlook.apparent, one.outlook.expected
+            )
             for label, one in outcomes.items()
         },
         findings=(*_findings(outcomes, left, kept), *model.notes()),
     )
-    checks = (_check(gate, choice, outcomes, level) for gate in gates)
+    checks = (_check(gate, goal, choice, outcomes, level) for gate in gates)
     return replace(choice, checks=allow_for_dropped(checks, gates, model.gaps))

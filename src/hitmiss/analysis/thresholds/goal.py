@@ -2,18 +2,18 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 
 import numpy as np
 
 from hitmiss.analysis.projection import check_prevalence
 from hitmiss.analysis.refusals import counted_wrong
-from hitmiss.analysis.requirements import Requirement, parse_all
+from hitmiss.analysis.requirements import SYNTAX, Requirement, parse_all, several
 from hitmiss.errors import InputError, joined, quoted
 from hitmiss.formulas import decisions, rates
 from hitmiss.formulas.agreement import balanced_accuracy, null_accuracy
-from hitmiss.formulas.arrays import Bools, Floats, Ints
+from hitmiss.formulas.arrays import Bools, Floats, Ints, Ratio
 from hitmiss.formulas.counts import Counts
 from hitmiss.formulas.decisions import at_prevalence
 from hitmiss.formulas.metric import Metric
@@ -27,7 +27,8 @@ HUGE = 1e15  # stands for an infinite ratio, and keeps differences finite
 # Constraints that call for a low threshold, and those that call for a high one.
 LOW_THRESHOLD = {"recall", "fnr", "npv", "negative_likelihood_ratio"}
 HIGH_THRESHOLD = {"precision", "specificity", "fpr", "positive_likelihood_ratio"}
-HIGH_THRESHOLD |= {"flagged", "false_alarms_per_1000", "lift"}
+FLAGGED_ROWS = "flagged_rows"
+HIGH_THRESHOLD |= {"flagged", FLAGGED_ROWS, "false_alarms_per_1000", "lift"}
 
 
 @dataclass(frozen=True)
@@ -36,10 +37,22 @@ class Goal:
     constraints: tuple[Requirement, ...] = ()
     costs: tuple[float, float] | None = None  # of a false alarm, and of a miss
     prevalence: float | None = None
+    rows: float = 1  # among which the flagged ones are counted
 
     @property
     def measures(self) -> dict[str, Metric]:
-        return _measures(self.costs)
+        return _measures(self.costs, self.rows)
+
+    def among(self, rows: float) -> "Goal":
+        """With a number of flagged rows read as so many of `rows`."""
+        goal = replace(self, rows=rows)
+        limits = zip(self.constraints, map(goal.own, self.limited), strict=True)
+        constraints = tuple(replace(limit, metric=metric) for limit, metric in limits)
+        return replace(goal, objective=goal.own(self.objective), constraints=constraints)
+
+    def own(self, metric: Metric) -> Metric:
+        """The metric, as it is with this goal's costs and rows."""
+        return self.measures.get(metric.name, metric)
 
     @property
     def limited(self) -> list[Metric]:
@@ -90,8 +103,36 @@ def shortfall(floors: Sequence[Floor], counts: Counts) -> Floats:
     return np.asarray(np.max([np.zeros(counts.tp.shape), *gaps], axis=0))
 
 
-def _measures(costs: tuple[float, float] | None) -> dict[str, Metric]:
-    return {"cost": decisions.cost_at(*costs)} if costs else {}
+def _measures(costs: tuple[float, float] | None, rows: float = 1) -> dict[str, Metric]:
+    counted = replace(
+        decisions.flagged,
+        name=FLAGGED_ROWS,
+        title="flagged rows",
+        formula=lambda counts: Ratio(rows * counts.flagged, counts.total),
+        range=(0, math.inf),
+    )
+    return {FLAGGED_ROWS: counted} | ({"cost": decisions.cost_at(*costs)} if costs else {})
+
+
+def parse_limits(
+    texts: str | Iterable[str] | None, measures: dict[str, Metric]
+) -> tuple[Requirement, ...]:
+    """As `parse_all`. No share is above 1, so 'flagged<=700' can only count rows."""
+
+    def spelled(text: str) -> str:
+        found = SYNTAX.fullmatch(text)
+        if not found or found["name"].lower() not in ("flagged", FLAGGED_ROWS):
+            return text
+        limit, name = float(found["limit"]), found["name"]
+        if name.lower() == FLAGGED_ROWS and (found["percent"] or 0 < limit < 1):
+            raise InputError(
+                f"{quoted(text)} gives a share for a number of rows.\n"
+                "Write it like 'flagged<=10%', or 'flagged_rows<=700'."
+            )
+        whole = limit > 1 and limit.is_integer() and not found["percent"]
+        return text.replace(name, FLAGGED_ROWS, 1) if whole else text
+
+    return parse_all(map(spelled, several(texts)), measures)
 
 
 def of_counts(metric: Metric) -> Metric:
@@ -119,8 +160,13 @@ def _costs(false_alarm: float | None, miss: float | None) -> tuple[float, float]
 
 
 def as_constraint(requirement: Requirement) -> Requirement:
+    if requirement.metric is None:
+        raise InputError(
+            f"{quoted(requirement.text)} cannot be a constraint.\n"
+            "To limit the number of rows that are flagged, write it like 'flagged<=700'."
+        )
     plain = requirement.label is None and requirement.bound == "value"
-    if requirement.metric is None or not plain or requirement.sign in ("==", "!="):
+    if not plain or requirement.sign in ("==", "!="):
         raise InputError(
             f"{quoted(requirement.text)} cannot be a constraint.\nGive a metric of the positive "
             "class and a limit, as in 'precision>=0.99'. Its uncertainty is allowed for already."
@@ -154,7 +200,7 @@ def make_goal(
 ) -> Goal:
     both = _costs(*costs)
     measures = _measures(both)
-    constraints = tuple(map(as_constraint, parse_all(where, measures)))
+    constraints = tuple(map(as_constraint, parse_limits(where, measures)))
     asked = [name for name in (maximize, minimize) if name is not None]
     uses_cost = "cost" in [*asked, *(constraint.name for constraint in constraints)]
     if len(asked) > 1 or (asked and both and not uses_cost):

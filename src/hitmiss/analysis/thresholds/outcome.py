@@ -32,6 +32,36 @@ from hitmiss.stats.design import Level
 
 
 @dataclass(frozen=True)
+class Outlook:
+    """What flagging some rows brings, here and on new rows. It is empty without a threshold."""
+
+    apparent: Mapping[str, Estimate] = field(default_factory=dict)
+    expected: Mapping[str, Estimate] = field(default_factory=dict)
+    later: Evidence | None = None  # what to expect on new rows
+
+    @classmethod
+    def of(
+        cls, goal: Goal, here: Evidence, later: Evidence, metrics: Sequence[Metric], level: Level
+    ) -> "Outlook":
+        own = [goal.own(metric) for metric in metrics]
+        apparent = estimate_at(here, own, goal.prevalence, level)
+        expected = apparent if later is here else estimate_at(later, own, goal.prevalence, level)
+        spanned = {name: spanning(each, apparent[name]) for name, each in expected.items()}
+        return cls(apparent, spanned, later)
+
+    def check(self, gate: Requirement, goal: Goal, level: Level) -> Check:
+        """A gate on an expected metric, which rows without a score never help to meet."""
+        if self.later is None or self.later.decisions is None or gate.metric is None:
+            return gate.check(Estimate(None, reason="there is no threshold"))
+        expected = self.expected[gate.name]
+        if not (refused := unanswered_rows(self.later.decisions)):
+            return gate.check(expected)
+        strict = answered_wrongly(self.later, gate.metric)
+        worst = estimate_at(strict, [goal.own(gate.metric)], goal.prevalence, level)
+        return check_both(gate, expected, worst[gate.name], refused)
+
+
+@dataclass(frozen=True)
 class GoalOutcome:
     """If the goal is not feasible, the threshold is the closest, and there are no estimates."""
 
@@ -41,21 +71,8 @@ class GoalOutcome:
     constraints: tuple[Constraint, ...]
     verdict: str
     findings: tuple[Finding, ...]
-    apparent: Mapping[str, Estimate] = field(default_factory=dict)
-    expected: Mapping[str, Estimate] = field(default_factory=dict)
-    later: Evidence | None = None  # what to expect on new rows
+    outlook: Outlook = Outlook()
     rows_needed: int | None = None
-
-    def check(self, gate: Requirement, prevalence: float | None, level: Level) -> Check:
-        """A gate on an expected metric, which rows without a score never help to meet."""
-        if self.later is None or self.later.decisions is None or gate.metric is None:
-            return gate.check(Estimate(None, reason="there is no threshold"))
-        expected = self.expected[gate.name]
-        if not (refused := unanswered_rows(self.later.decisions)):
-            return gate.check(expected)
-        strict = answered_wrongly(self.later, gate.metric)
-        worst = estimate_at(strict, [gate.metric], prevalence, level)
-        return check_both(gate, expected, worst[gate.name], refused)
 
 
 def _constraints(
@@ -71,7 +88,7 @@ def _constraints(
     return tuple(constraints)
 
 
-def _spanning(expected: Estimate, apparent: Estimate) -> Estimate:
+def spanning(expected: Estimate, apparent: Estimate) -> Estimate:
     """A threshold hangs on a few rows, so the folds' thresholds can lie well away from the chosen
     one. The interval has to reach the chosen one's as well."""
     if expected.low is None or expected.high is None:
@@ -120,18 +137,14 @@ def pursue(
         return _refused(goal, problem, found, reachable, sure)
     threshold, pairs = problem.threshold(found.cut), cuts.pairs(found.cut)
     counts = cuts.counts(np.array([found.cut]))
-    apparent = estimate_at(problem.evidence(pairs), metrics, goal.prevalence, level)
     later = problem.evidence(moved_to(pairs, flagged_on_new_rows(goal, cuts, found, level.seed)))
-    expected = estimate_at(later, metrics, goal.prevalence, level)
-    expected = {name: _spanning(each, apparent[name]) for name, each in expected.items()}
+    outlook = Outlook.of(goal, problem.evidence(pairs), later, metrics, level)
     return GoalOutcome(
         found,
         threshold,
         counts,
         _constraints(goal, found, counts),
-        words.chosen(goal, threshold, expected, sure),
+        words.chosen(goal, threshold, outlook.expected, sure),
         tuple(words.cautions(goal, counts, bool(sure))),
-        apparent,
-        expected,
-        later,
+        outlook,
     )

@@ -25,6 +25,19 @@ def _scoring(model: CountedModel) -> Scoring:
     return model.meaning.scoring
 
 
+def _as_thresholds_see(scored: Scored | None) -> Scored | None:
+    if scored is None or not scored.flipped:
+        return scored
+    shown = scored.shown
+    ranges = scored.ranges and (shown(scored.ranges[0]), shown(scored.ranges[1]))
+    return replace(scored, score=shown(scored.score), flipped=False, ranges=ranges)
+
+
+def _cuts(model: CountedModel, place: int, scored: Scored) -> Cuts:
+    ((hit, mass),) = unscored(model, {place: scored})
+    return Cuts(scored.ordered, Steps(hit, np.full(len(mass), -1), mass, model.meaning.adjusted))
+
+
 @dataclass(frozen=True)
 class ThresholdProblem:
     """The positive class against the rest."""
@@ -49,11 +62,7 @@ class ThresholdProblem:
         positive = meaning.labels[meaning.positive]
         two = meaning.task is BINARY
         negative = meaning.labels[1 - meaning.positive] if two else f"not {positive}"
-        scored = model.evidence().scored.get(meaning.positive)
-        if scored and scored.flipped:
-            shown = scored.shown
-            ranges = scored.ranges and (shown(scored.ranges[0]), shown(scored.ranges[1]))
-            scored = replace(scored, score=shown(scored.score), flipped=False, ranges=ranges)
+        scored = _as_thresholds_see(model.evidence().scored.get(meaning.positive))
         for side, label in enumerate((positive, negative)):
             if scored is None or not len(scored.ordered.sides[side]):
                 raise InputError(
@@ -61,8 +70,7 @@ class ThresholdProblem:
                     "Choosing a threshold takes rows from both sides of it."
                 )
         assert scored is not None
-        ((hit, mass),) = unscored(model, {meaning.positive: scored})
-        cuts = Cuts(scored.ordered, Steps(hit, np.full(len(mass), -1), mass, meaning.adjusted))
+        cuts = _cuts(model, meaning.positive, scored)
         return cls(positive, negative, scored, cuts, scoring.within_unit)
 
     @classmethod
@@ -80,6 +88,14 @@ class ThresholdProblem:
                 "Choosing a threshold takes rows from both sides of it."
             )
         return found
+
+    def for_slice(self, model: CountedModel) -> "ThresholdProblem":
+        """Of some of the same rows, which may lack either side."""
+        place, own = model.meaning.positive or 0, self.scored
+        scored = _as_thresholds_see(model.evidence().scored.get(place)) or Scored(
+            own.score[:0], own.hit[:0], own.mass.take(slice(0))
+        )
+        return replace(self, scored=scored, cuts=_cuts(model, place, scored))
 
     def evidence(self, pairs: Pairs) -> Evidence:
         labels = (self.negative, self.positive)
