@@ -72,7 +72,7 @@ def test_advice_names_only_keywords_that_the_function_takes():
     with pytest.raises(hm.InputError, match="by='split'"):
         hm.evaluate(data=data)
     with pytest.raises(hm.InputError, match="filter=") as caught:
-        hm.choose_threshold(data=data)
+        hm.plan(data=data, width=0.1)
     assert "by=" not in str(caught.value)
     with pytest.raises(hm.InputError, match="y_score") as caught:
         hm.choose_threshold(data={"label": [0, 1, 1], "town": ["a", "b", "c"]})

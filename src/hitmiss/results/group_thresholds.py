@@ -128,7 +128,7 @@ class GroupThresholds(Choice):
         named = all(column in given.columns for column in self.group_columns)
         if not named and (len(self.group_columns) > 1 or len(given.columns) > 1):
             raise InputError(
-                f"the groups are by {listed(self.group_columns)}, and those columns were not given.\n"
+                f"the groups are by {listed(self.group_columns)}, which were not given.\n"
                 "Pass a frame or a mapping that has them."
             )
         read = [
