@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hitmiss.counting.cells import number_cells
+from hitmiss.counting.cells import merge_alike, number_cells
 from hitmiss.counting.mass import Mass
 from hitmiss.formulas.arrays import Bools, Floats, Ints, divide, group_sum
 
@@ -109,10 +109,8 @@ class Panel:
             return (used := np.flatnonzero(mass.rows)), mass.take(used)
         if not len(key):
             return key, mass
-        folds = [] if mass.fold is None else [(mass.fold, int(mass.fold.max()) + 1)]
-        group, sample = number_cells([(key, bound), *folds])
-        fold = None if mass.fold is None else mass.fold[sample]
-        return key[sample], mass.grouped(group, len(sample), fold)
+        mass, sample = merge_alike(mass, [(key, bound)])
+        return key[sample], mass
 
     def crossed(self, first: Ints, second: Ints) -> tuple[Ints, Ints, Mass]:
         """From two `column`s, the table of their classes on the items that both rated."""

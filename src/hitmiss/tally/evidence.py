@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from hitmiss.counting import losses
-from hitmiss.counting.cells import number_cells
+from hitmiss.counting.cells import merge_alike
 from hitmiss.counting.part import Part
 from hitmiss.counting.sketch import Sketch
 from hitmiss.counting.tables import Evidence, Pairs, Sums
@@ -21,10 +21,8 @@ from hitmiss.tally.coarse import with_sketch
 
 def _merged(pairs: Pairs) -> Pairs:
     """One cell for each pair of classes in each fold."""
-    size, fold = pairs.classes, pairs.mass.fold
-    folds = [] if fold is None else [(fold, int(fold.max()) + 1)]
-    cell, sample = number_cells([(pairs.truth, size), (pairs.pred, size + 1), *folds])
-    mass = pairs.mass.grouped(cell, len(sample), None if fold is None else fold[sample])
+    size = pairs.classes
+    mass, sample = merge_alike(pairs.mass, [(pairs.truth, size), (pairs.pred, size + 1)])
     return Pairs(size, pairs.truth[sample], pairs.pred[sample], mass, pairs.adjusted)
 
 
