@@ -23,6 +23,17 @@ from hitmiss.schema.spelling import match, usual_positive
 CLEARLY_RARER = 0.4  # of two classes, one with no larger a share is taken as the positive one
 
 
+def _place(role: str, given: str, meaning: Meaning) -> int:
+    found = match([given], meaning.labels, meaning.settings.exact_labels)
+    if given not in found:
+        raise InputError(
+            f"the {role} {quoted(given)} is not one of the classes.\n"
+            f"{nearest(given, meaning.labels)} If it has no rows here, list it with "
+            f"{option('labels')}."
+        )
+    return found[given]
+
+
 def _stated_positive(meaning: Meaning) -> int | None:
     """The class given as positive, or else the one that is usually meant."""
     given = meaning.settings.positive
@@ -31,14 +42,7 @@ def _stated_positive(meaning: Meaning) -> int | None:
         if usual is None and meaning.two_alike and meaning.background:
             return 1 - meaning.background[0]
         return usual
-    found = match([given], meaning.labels, meaning.settings.exact_labels)
-    if given not in found:
-        raise InputError(
-            f"the positive class {quoted(given)} is not one of the classes.\n"
-            f"{nearest(given, meaning.labels)} If it has no rows here, list it with "
-            f"{option('labels')}."
-        )
-    return found[given]
+    return _place("positive class", given, meaning)
 
 
 def _by_size(part: Part, meaning: Meaning) -> Meaning:
@@ -62,17 +66,10 @@ def interpret(part: Part, settings: Settings, origin: Origin) -> Meaning:
 
 
 def _background(meaning: Meaning) -> tuple[int, ...]:
-    given, labels = meaning.settings.background, meaning.labels
-    found = match(given, labels, meaning.settings.exact_labels)
-    for label in set(given) - found.keys():
-        raise InputError(
-            f"the background {quoted(label)} is not one of the classes.\n{nearest(label, labels)} "
-            f"If it has no rows here, list it with {option('labels')}."
-        )
-    places = tuple(sorted(set(found.values())))
-    if len(places) == len(labels):
+    places = {_place("background", given, meaning) for given in meaning.settings.background}
+    if len(places) == len(meaning.labels):
         raise InputError(f"every class is given as {option('background')}.\nLeave one to judge.")
-    return places
+    return tuple(sorted(places))
 
 
 def _settled(part: Part, settings: Settings, origin: Origin) -> Meaning:

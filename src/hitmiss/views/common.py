@@ -232,13 +232,12 @@ def count_matrix(
     totals: tuple[Sequence[float], Sequence[float]] | None = None,
     names: Sequence[Sequence[str]] = (),
     caption: str = "",
-    only: Medium | None = None,
 ) -> Matrix:
     """A matrix with its shares. Part of a larger one needs the row and column `totals`."""
     across, down = totals or ([*map(sum, counts)], [*map(sum, zip(*counts, strict=True))])
     by_row = [[_share(n, total) for n in row] for row, total in zip(counts, across, strict=True)]
     by_column = [[_share(n, total) for n, total in zip(row, down, strict=True)] for row in counts]
-    return Matrix(rows, columns, counts, by_row, by_column, names, caption=caption, only=only)
+    return Matrix(rows, columns, counts, by_row, by_column, names, caption=caption)
 
 
 def _share(part: float, whole: float) -> float | None:
