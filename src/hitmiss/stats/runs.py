@@ -19,7 +19,7 @@ FARTHEST = 8.0  # standard errors, beyond which a p-value is not told from 0
 class AcrossRuns(Contrast):
     """Student's reach for the runs and the normal one for the rows, added in squares.
 
-    That is Banerjee's (1961) bound. Satterthwaite's degrees of freedom for the sum would be too
+    That is Banerjee's (1960) bound. Satterthwaite's degrees of freedom for the sum would be too
     many just when a few runs happen to agree.
     """
 
