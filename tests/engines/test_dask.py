@@ -5,11 +5,11 @@ from dataclasses import replace
 from importlib.util import find_spec
 
 import numpy as np
-import pandas as pd
 import pytest
 
 import hitmiss as hm
 from hitmiss.analysis import shortlist
+from tests.engines.cases import assert_filters_and_census
 from tests.tally.cases import assert_same
 
 EVERYTHING = {"y_score": "p_spam", "sample_weight": "weight", "cluster": "user", "by": "site"}
@@ -200,15 +200,7 @@ def test_workers_that_die_or_are_gone_are_named(require, rows):
 
 
 def test_filters_and_the_census_span_partitions(spread):
-    rows = pd.DataFrame({"id": [*range(100, 140)] * 2, "split": ["train"] * 40 + ["test"] * 40})
-    rows = rows.assign(label=rows.id % 2, prediction=1, user=range(80))
-    with pytest.raises(hm.InputError, match="40 repeated ids"):
-        hm.evaluate(data=spread(rows.drop(columns="split"), 4))
-    frame = spread(rows, 4)
-    with pytest.raises(hm.InputError, match="40 training rows"):
-        hm.evaluate(data=frame)
-    found = hm.evaluate(data=frame, filter="split==test").to_dict()
-    assert (found["rows"], found["filtered"]) == (40, 40)
+    assert_filters_and_census(spread)
 
 
 def test_a_scheduler_compares_the_columns_of_files(client, rows, tmp_path):

@@ -1,7 +1,7 @@
-import pandas as pd
 import pytest
 
 import hitmiss as hm
+from tests.engines.cases import assert_filters_and_census
 from tests.tally.cases import assert_same
 
 EVERYTHING = {"y_score": "p_spam", "sample_weight": "weight", "cluster": "user", "by": "site"}
@@ -105,12 +105,4 @@ def test_a_joined_frame_with_a_null_vector_and_no_cache(spark, monkeypatch):
 
 
 def test_filters_and_the_census_span_partitions(spread):
-    rows = pd.DataFrame({"id": [*range(100, 140)] * 2, "split": ["train"] * 40 + ["test"] * 40})
-    rows = rows.assign(label=rows.id % 2, prediction=1, user=range(80))
-    with pytest.raises(hm.InputError, match="40 repeated ids"):
-        hm.evaluate(data=spread(rows.drop(columns="split"), 4))
-    frame = spread(rows, 4)
-    with pytest.raises(hm.InputError, match="40 training rows"):
-        hm.evaluate(data=frame)
-    found = hm.evaluate(data=frame, filter="split==test").to_dict()
-    assert (found["rows"], found["filtered"]) == (40, 40)
+    assert_filters_and_census(spread)
