@@ -1,5 +1,6 @@
 """`evaluate`: the main way in."""
 
+from functools import partial
 from typing import Any, Unpack, cast
 
 from hitmiss.advice import option
@@ -41,9 +42,12 @@ def evaluate(
     if path := saved_result(options.get("data")):
         answers = {"y_true": y_true, "y_pred": y_pred, "y_score": y_score}
         return cast(Report, _reopened(path, {**options, **answers}))
-    plan = Plan.of(options)
+    read = partial(gather, y_true, y_pred, y_score, options, options["scheduler"])
+    # A tally may hold costs. Rows are read only once the plan is known to be sound.
+    ledger = read() if is_counted(y_true, options.get("data")) else None
+    plan = Plan.of(options, priced=ledger is not None and ledger.settings.priced)
     adjust = missing_policy(options.get("missing"))[1]  # raters are set beside unweighted rows
-    if options.get("vote") and not (adjust or is_counted(y_true, options.get("data"))):
+    if options.get("vote") and not (adjust or ledger):
         from hitmiss.analysis.votes import report_with_raters
 
         return report_with_raters(y_true, y_pred, y_score, options, plan)
@@ -51,5 +55,4 @@ def evaluate(
         from hitmiss.analysis.mistakes import report_with_mistakes
 
         return report_with_mistakes(y_true, y_pred, y_score, options, plan)
-    ledger = gather(y_true, y_pred, y_score, options, options["scheduler"])
-    return build_report(CountedModel.of(ledger, in_part=plan.prevalence is None), plan)
+    return build_report(CountedModel.of(ledger or read(), in_part=plan.prevalence is None), plan)

@@ -23,6 +23,7 @@ from hitmiss.counting.rows import Gap
 from hitmiss.counting.tables import Evidence
 from hitmiss.errors import InputError, counted, nearest, quoted
 from hitmiss.estimate import Estimate
+from hitmiss.formulas.decisions import is_priced
 from hitmiss.meaning.settled import Meaning
 from hitmiss.measures.calibration import judges_calibration
 from hitmiss.measures.registry import lookup, needs_scores
@@ -119,6 +120,8 @@ class GatedRows:
         if reported is None:
             found = estimates_at(self._about(place), [metric], prevalence, level)
             reported = where_known(found, self.model.review, place)[metric.name]
+        if is_priced(metric):  # no answer has the dearest price already
+            return requirement.check(reported)
         refused = self.rows - self.answered
         if of_scores:
             refused = unscored_rows(self.model, self.evidence)

@@ -26,6 +26,7 @@ PROJECTED = (
 )
 # By the names that requirements call them.
 GATED = {f"projected.{m.name}": replace(m, name=f"projected.{m.name}") for m in PROJECTED}
+GATED["projected.cost"] = replace(decisions.PRICED_COST, name="projected.cost")
 
 
 def check_prevalence(prevalence: float | None) -> float | None:
@@ -84,4 +85,5 @@ def project(evidence: Evidence, prevalence: float, level: Level) -> Projection:
         )
     # Telling one class from the rest is not what accuracy means among several.
     metrics = [m for m in PROJECTED if m is not accuracy or evidence.task is BINARY]
+    metrics += [decisions.PRICED_COST] * (evidence.prices is not None)
     return Projection(prevalence, estimate_at(evidence, metrics, prevalence, level))

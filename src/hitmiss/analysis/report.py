@@ -25,9 +25,12 @@ from hitmiss.counting.pairs import count_pairs
 from hitmiss.counting.rows import slicing_columns
 from hitmiss.counting.tables import Evidence, Pairs
 from hitmiss.errors import InputError
+from hitmiss.formulas.decisions import PRICED_COST
 from hitmiss.formulas.metric import Metric
 from hitmiss.measures.registry import estimate_classes, lookup
+from hitmiss.options.declaration import declared
 from hitmiss.options.functions import ReportOptions
+from hitmiss.options.reading import CostOptions
 from hitmiss.results.report import ClassResult, Report
 from hitmiss.stats.design import Level
 
@@ -47,8 +50,12 @@ class Plan:
         return self.own.get(name) or lookup(name)
 
     @classmethod
-    def of(cls, options: ReportOptions) -> "Plan":
+    def of(cls, options: ReportOptions, priced: bool = False) -> "Plan":
+        """`priced` says that the rows bring costs of their own, as a tally may."""
         names, own = asked_metrics(options.get("metrics"))
+        if priced or any(options.get(name) is not None for name in declared(CostOptions)):
+            names = ["cost" if name.strip().lower() == "cost" else name for name in names]
+            names, own = [*dict.fromkeys([*names, "cost"])], own | {"cost": PRICED_COST}
         requirements = parse_all(options.get("require"), GATED | own)
         prevalence = check_prevalence(options.get("prevalence"))
         if prevalence is None and any(r.name in GATED for r in requirements):
@@ -180,5 +187,9 @@ def build_report(model: CountedModel, plan: Plan) -> Report:
     )
     if reason := obstacle(model.review):
         report = _in_part(report, model, reason)
+    elif plan.own.get("cost"):
+        from hitmiss.analysis.costs import with_costs
+
+        report = with_costs(report, model, evidence, level)
     checks = (gates.check(r, report, model, evidence, level) for r in plan.requirements)
     return replace(report, checks=gates.allow_for_dropped(checks, plan.requirements, model.gaps))

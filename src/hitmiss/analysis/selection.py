@@ -11,6 +11,7 @@ from hitmiss.counting.tasks import BINARY, MULTILABEL, SPANS
 from hitmiss.errors import InputError, listed
 from hitmiss.formulas.arrays import Floats
 from hitmiss.formulas.averages import averaged
+from hitmiss.formulas.decisions import is_priced
 from hitmiss.formulas.metric import Metric
 from hitmiss.formulas.spans import OF_SPANS
 from hitmiss.meaning.classes import distinct_labels
@@ -31,6 +32,8 @@ AVERAGED = "precision recall f1 roc_auc average_precision"
 
 def needs_positive(metric: Metric, meaning: Meaning) -> bool:
     """Whether a metric's value depends on which class is the positive one."""
+    if is_priced(metric):
+        return not meaning.settings.cost_matrix
     mirrored = meaning.scoring is not None and meaning.scoring.mirrored
     return of_one_class(metric) and not (metric.symmetric and mirrored)
 
@@ -57,6 +60,11 @@ def obstacle(metric: Metric, meaning: Meaning, ordinal: bool = False) -> str | N
     if _ranks_by_offset(metric, meaning):
         return f"the scores are no probabilities, and may be logits. {how_to_declare()}"
     if meaning.positive is None and needs_positive(metric, meaning):
+        if is_priced(metric) and not meaning.task.of_sets:
+            return (
+                "nothing says which class is missed or flagged. Name it with "
+                f"{option('positive')}, or price every mistake with {option('cost_matrix')}."
+            )
         average = f"Use macro_{metric.name}, or name" if _has_mean(metric, meaning) else "Name"
         return f"it is of one class. {average} a class with {option('positive')}."
     probabilities = scoring is not None and scoring.probability

@@ -12,7 +12,7 @@ from hitmiss.io.formats import expand
 from hitmiss.keywords import public
 from hitmiss.options.declaration import declared
 from hitmiss.options.functions import TallyOptions
-from hitmiss.options.reading import PeriodOptions, ReadOptions
+from hitmiss.options.reading import CostOptions, PeriodOptions, ReadOptions
 from hitmiss.output import PathLike, check_target
 from hitmiss.schema.request import Request, make_request
 from hitmiss.schema.transforms.filters import several
@@ -21,7 +21,7 @@ from hitmiss.tally.ledger import Ledger, check_same_settings
 from hitmiss.tally.pooling import check_census
 from hitmiss.tally.restate import restated
 
-_READ = declared(ReadOptions, PeriodOptions)
+_READ = declared(ReadOptions, PeriodOptions, CostOptions)
 
 
 class Tally:

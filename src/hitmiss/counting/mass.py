@@ -1,7 +1,7 @@
 """The rows and the weight in each cell of a table."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -20,6 +20,8 @@ class Mass:
     square: Floats  # the sum of the squared weights
     weighted: bool = False
     fold: Ints | None = None  # with clusters: the cell's cluster, or group of clusters, from 0
+    # Of each column of costs, by role: its moments, (7, cells), as `counting.sums` has them.
+    amounts: Mapping[str, Floats] = field(default_factory=dict)
 
     @classmethod
     def of_counts(cls, rows: Floats, fold: Ints | None = None) -> "Mass":
@@ -46,12 +48,18 @@ class Mass:
         folds = [part.fold for part in parts if part.fold is not None]
         fold = np.concatenate(folds) if folds else None
         if all(part.uniform for part in parts):
-            return cls.of_rows(sum(map(len, parts)), fold=fold)
-        rows = np.concatenate([part.rows for part in parts])
-        if not parts[0].weighted:
-            return cls.of_counts(rows, fold)
-        weight = np.concatenate([part.weight for part in parts])
-        return cls(rows, weight, np.concatenate([part.square for part in parts]), True, fold)
+            mass = cls.of_rows(sum(map(len, parts)), fold=fold)
+        else:
+            names = ("rows", "weight", "square")[: len(parts[0].sums)]
+            sums = [np.concatenate([getattr(part, name) for part in parts]) for name in names]
+            mass = cls.of_sums(sums, fold)
+        roles = [
+            r for first in parts[:1] for r in first.amounts if all(r in p.amounts for p in parts)
+        ]
+        return mass.holding({r: np.hstack([part.amounts[r] for part in parts]) for r in roles})
+
+    def holding(self, amounts: Mapping[str, Floats]) -> "Mass":
+        return replace(self, amounts=amounts) if amounts else self
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -74,14 +82,18 @@ class Mass:
     def take(self, index: Ints | Bools | slice) -> "Mass":
         fold = None if self.fold is None else self.fold[index]
         if self.uniform:
-            return Mass.of_rows(len(np.broadcast_to(False, len(self))[index]), fold=fold)
-        return Mass.of_sums([values[index] for values in self.sums], fold)
+            mass = Mass.of_rows(len(np.broadcast_to(False, len(self))[index]), fold=fold)
+        else:
+            mass = Mass.of_sums([values[index] for values in self.sums], fold)
+        return mass.holding({role: own[:, index] for role, own in self.amounts.items()})
 
     def grouped(self, group: Ints, size: int, fold: Ints | None = None) -> "Mass":
         """Cells merged into `size` groups, which lie in `fold`."""
         if self.uniform:
-            return Mass.of_counts(np.bincount(group, minlength=size).astype(np.float64), fold)
-        return Mass.of_sums([group_sum(group, values, size) for values in self.sums], fold)
+            mass = Mass.of_counts(np.bincount(group, minlength=size).astype(np.float64), fold)
+        else:
+            mass = Mass.of_sums([group_sum(group, values, size) for values in self.sums], fold)
+        return mass.holding({r: group_sum(group, own, size) for r, own in self.amounts.items()})
 
     def by_fold(self, values: Floats | None = None) -> Floats:
         """Each cluster's weighted sum of a value that each cell has; by default, its weight."""

@@ -18,6 +18,7 @@ from hitmiss.counting.rows import Coded, Rows, Settings
 from hitmiss.counting.scores import ScoreRows, concatenate_scores
 from hitmiss.counting.sketch import Binding, Layout, Sketch
 from hitmiss.counting.steps import MOST_VALUES, stepped
+from hitmiss.counting.sums import with_amounts
 from hitmiss.formulas.arrays import Bools, Floats, Ints
 
 FOLDS = 1024  # more clusters than this share folds, which leaves about 2% noise in a standard error
@@ -72,6 +73,12 @@ def mass_of_rows(
     if weight is not None and settings.weights == "frequency":
         return Mass.of_counts(weight, fold)
     return Mass.of_rows(size, weight, fold)
+
+
+def mass_of(rows: Rows | ScoreRows, settings: Settings, fold: Ints | None = None) -> Mass:
+    """A cell for each row, with any amounts."""
+    mass = mass_of_rows(len(rows), rows.weight, settings, fold)
+    return with_amounts(mass, rows.amounts, rows.weight)
 
 
 def _with_columns(rows: Rows, change: Callable[[Coded], Coded]) -> Rows:
@@ -133,11 +140,13 @@ def count(rows: Rows, settings: Settings) -> Part:
         calls(rows.scores, settings) if rows.scores is not None and settings.from_scores else None
     )
     part, cell = _group(rows, call, mass_of_rows(len(rows), rows.weight, settings))
+    if amounts := {role: values + 0.0 for role, values in rows.amounts.items()}:
+        part = replace(part, mass=with_amounts(part.mass, amounts, rows.weight, cell))
     if rows.scores is None:
         return part
     # Copies, since a training loop reuses its buffers. Adding 0 also turns -0.0 into 0.0.
     weight = None if rows.weight is None else rows.weight + 0.0
-    scores = ScoreRows(cell, np.add(rows.scores, 0.0, order="C"), weight)
+    scores = ScoreRows(cell, np.add(rows.scores, 0.0, order="C"), weight, amounts)
     missing = unscored(scores.values)
     return replace(part, scores=scores.take(~missing) if missing.any() else scores)
 
@@ -225,11 +234,12 @@ def recalled(part: Part, settings: Settings) -> Part:
     assert isinstance(rows, ScoreRows)
     call = calls(rows.values, settings)
     cell, sample = number_cells([(rows.cell, len(part.keys)), (call.codes, len(call.values))])
+    mass = mass_of_rows(len(rows), rows.weight, settings).grouped(cell, len(sample))
     scored = replace(
         part,
         keys=part.keys.take(rows.cell[sample]),
         call=call.take(sample),
-        mass=mass_of_rows(len(rows), rows.weight, settings).grouped(cell, len(sample)),
+        mass=with_amounts(mass, rows.amounts, rows.weight, cell),
         scores=replace(rows, cell=cell),
     )
     if part.call is None:

@@ -22,6 +22,10 @@ UNKNOWN = "\0?"  # before a label in a true set: nobody knows whether it applies
 UNANSWERED = "<?>"
 CROSS = "*"  # between columns that slice the rows together, and between their values
 Groupings = tuple[tuple[str, ...], ...]
+COST_ROLES = ("cost_fp", "cost_fn")  # what a mistake costs on a negative row, and on a positive
+MAX_COST = 1e30  # so that sums of cubes stay finite
+# A true class, a predicted one and a cost. A class is a name, "*" for any, or a place in an array.
+CostEntry = tuple[str | int, str | int, float]
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,11 @@ class Rows:
 
     def __len__(self) -> int:
         return len(self.truth.codes)
+
+    @property
+    def amounts(self) -> dict[str, Floats]:
+        """The columns of costs, by role."""
+        return {role: np.asarray(self.further[role]) for role in COST_ROLES if role in self.further}
 
     def take(self, index: Ints | Bools | slice) -> "Rows":
         return Rows(
@@ -103,6 +112,18 @@ class Settings:
     numbered: bool = False  # clusters are a tally's own items or sentences, which no other has
     extract: str | None = None  # "first", "last", or the pattern that has been applied
     pred_map: tuple[tuple[str, str], ...] = ()  # each word with its class
+    costs: tuple[tuple[str, float], ...] = ()  # by role, those that are one number for all rows
+    cost_matrix: tuple[CostEntry, ...] = ()
+
+    @property
+    def amounts(self) -> tuple[str, ...]:
+        """The roles of costs that each row has its own value of."""
+        return tuple(role for role in COST_ROLES if role in self.further)
+
+    @property
+    def priced(self) -> bool:
+        """Whether anything says what mistakes cost."""
+        return bool(self.costs or self.cost_matrix or self.amounts)
 
     @property
     def searches(self) -> bool:

@@ -1,7 +1,7 @@
 """The scores of a tally, each tied to the cell that its row fell in."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import astuple, dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import astuple, dataclass, field, replace
 
 import numpy as np
 
@@ -46,13 +46,15 @@ class ScoreRows:
     cell: Ints
     values: Floats  # (rows, columns)
     weight: Floats | None
+    amounts: Mapping[str, Floats] = field(default_factory=dict)  # see `Rows.amounts`
 
     def __len__(self) -> int:
         return len(self.cell)
 
     def take(self, index: Ints | Bools | slice) -> "ScoreRows":
         weight = None if self.weight is None else self.weight[index]
-        return ScoreRows(self.cell[index], self.values[index], weight)
+        amounts = {role: values[index] for role, values in self.amounts.items()}
+        return ScoreRows(self.cell[index], self.values[index], weight, amounts)
 
     def blocks(self) -> Iterator[slice]:
         return row_blocks(self.values.shape, BLOCK)
@@ -67,7 +69,7 @@ class ScoreRows:
     def moved(self, new_cell: Ints) -> "ScoreRows":
         if np.array_equal(new_cell, np.arange(len(new_cell))):
             return self
-        return ScoreRows(self.by_row(new_cell), self.values, self.weight)
+        return replace(self, cell=self.by_row(new_cell))
 
     def in_fixed_order(self) -> "ScoreRows":
         """Rows in an order that depends on their content alone, so that sums round the same."""
@@ -77,6 +79,8 @@ class ScoreRows:
         key = self.values.view(np.uint64) @ factors + self.cell.astype(np.uint64)
         if self.weight is not None:
             key ^= self.weight.view(np.uint64)
+        for values in self.amounts.values():
+            key = key * np.uint64(ODD) + values.view(np.uint64)
         return self.take(np.argsort(key))
 
     def extent(self) -> Extent:
@@ -117,4 +121,5 @@ def concatenate_scores(parts: Sequence[ScoreRows]) -> ScoreRows:
         np.concatenate([part.cell for part in parts]),
         np.concatenate([part.values for part in parts]),
         np.concatenate(weights) if weights else None,
+        {role: np.concatenate([part.amounts[role] for part in parts]) for role in parts[0].amounts},
     )

@@ -1,5 +1,8 @@
 """Add up a number that each row has, keeping enough to give its mean an interval."""
 
+from collections.abc import Mapping
+from functools import partial
+
 import numpy as np
 
 from hitmiss.counting.mass import Mass
@@ -36,3 +39,27 @@ def moments_of_cells(values: Floats | float, mass: Mass) -> Floats:
     cube = np.nan_to_num(divide(mass.square, mass.weight)) * mass.square
     of_weight = {1: mass.weight, 2: mass.square, 3: cube}
     return np.stack([of_weight[w] * values**x for w, x in POWERS])
+
+
+def scaled(sums: Floats, *, weights: Floats | float = 1, values: Floats | float = 1) -> Floats:
+    """The moments, had each cell's weights or values been so many times as large."""
+    return np.stack(
+        [own * weights**w * values**x for own, (w, x) in zip(sums, POWERS, strict=True)]
+    )
+
+
+def reweighed(mass: Mass, factor: Floats) -> Mass:
+    """With sampling weights that are `factor` times each cell's own."""
+    amounts = {role: scaled(own, weights=factor) for role, own in mass.amounts.items()}
+    return Mass(mass.rows, mass.weight * factor, mass.square * factor**2, True, mass.fold, amounts)
+
+
+def with_amounts(
+    mass: Mass, amounts: Mapping[str, Floats], weight: Floats | None, cell: Ints | None = None
+) -> Mass:
+    """With the moments of the amounts of its rows, which lie in `cell` or are a cell each."""
+    if not amounts:
+        return mass
+    cell = np.arange(len(mass)) if cell is None else cell
+    add = partial(moments, cell=cell, cells=len(mass), weight=weight, frequency=not mass.weighted)
+    return mass.holding({role: add(values) for role, values in amounts.items()})

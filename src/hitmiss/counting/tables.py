@@ -9,6 +9,7 @@ import numpy as np
 from hitmiss.counting.blocks import each
 from hitmiss.counting.mass import Mass
 from hitmiss.counting.ordered import Ordered, SortedCells
+from hitmiss.counting.rows import COST_ROLES
 from hitmiss.counting.tasks import BINARY, Task
 from hitmiss.formulas.arrays import Bools, Floats, Ints, group_sum
 from hitmiss.formulas.counts import Counts
@@ -179,6 +180,20 @@ class Sums:
 
 
 @dataclass(frozen=True)
+class Prices:
+    """What mistakes cost."""
+
+    # Of a false alarm and of a miss. None stands for each row's own amount, in `Mass.amounts`.
+    sides: tuple[float | None, float | None] = (1.0, 1.0)
+    matrix: Floats | None = None  # in their place: by true class, then predicted class
+
+    @property
+    def columns(self) -> dict[int, str]:
+        """The role of any amounts that the negative rows (0) and the positive rows (1) pay."""
+        return {side: role for side, role in enumerate(COST_ROLES) if self.sides[side] is None}
+
+
+@dataclass(frozen=True)
 class Evidence:
     """All that is known about one model on one set of rows."""
 
@@ -197,6 +212,7 @@ class Evidence:
     covered: Bools | None = None  # the classes that macro averages cover, if not all
     background: tuple[int, ...] = ()  # the classes that no average covers
     whole: Mass | None = None  # of the scored rows, where each table knows only some of them
+    prices: Prices | None = None
 
     @property
     def scored_mass(self) -> Mass:

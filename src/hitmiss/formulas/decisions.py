@@ -53,6 +53,20 @@ def cost_at(false_alarm: float, miss: float) -> Metric:
     return replace(cost, formula=formula, range=(0, max(false_alarm, miss)))
 
 
+# `cost` under the prices in `Evidence`, for `measures.decisions.priced`. Counts do not give it.
+PRICED_COST = replace(
+    cost,
+    formula=lambda c: np.full(c.tp.shape[:-1], np.nan),
+    reads=Reads.CLASSES,
+    range=(0, math.inf),
+    variant_of=cost,
+)
+
+
+def is_priced(metric: Metric) -> bool:
+    return metric.variant_of is cost
+
+
 def net_benefit(c: Counts, odds: Floats) -> Floats:
     """Catches per row, less false alarms that count `odds` each (Vickers and Elkin 2006)."""
     return divide(c.tp - np.where(c.fp > 0, odds, 0) * c.fp, c.total)

@@ -9,7 +9,7 @@ import numpy as np
 
 from hitmiss.counting.calls import calls, unscored
 from hitmiss.counting.mass import Mass
-from hitmiss.counting.part import Part, mass_of_rows
+from hitmiss.counting.part import Part, mass_of, mass_of_rows
 from hitmiss.counting.rows import UNKNOWN, Coded, Rows
 from hitmiss.counting.scores import ScoreRows
 from hitmiss.counting.tables import Evidence, LabelSets, Pairs, Scored
@@ -161,6 +161,10 @@ class Resolved:
             covered=self._covered,
             background=meaning.background,
         )
+        if meaning.settings.priced:
+            from hitmiss.meaning.prices import prices_of
+
+            found = replace(found, prices=prices_of(meaning))
         if scoring is None or self.scores is None:
             return found
         (values, outcomes, mass, known), top = self.scores, None
@@ -187,4 +191,4 @@ def resolve(source: Rows | Part, meaning: Meaning) -> Resolved:
     settings, scores, cluster = meaning.settings, source.scores, source.cluster
     call = calls(scores, settings) if scores is not None and settings.from_scores else None
     fold = None if cluster is None else np.unique(cluster, return_inverse=True)[1]
-    return Resolved(meaning, source, call, mass_of_rows(len(source), source.weight, settings, fold))
+    return Resolved(meaning, source, call, mass_of(source, settings, fold))

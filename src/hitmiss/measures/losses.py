@@ -1,7 +1,7 @@
 """The family of metrics that are means over the rows' scores, such as log loss."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from hitmiss.measures.family import Contrasts, Estimates, Family, Given, Metrics
 from hitmiss.stats import design
 from hitmiss.stats.design import Level
 from hitmiss.stats.influence import design_effect, hidden_weight, widening
+from hitmiss.stats.means import Moments
 from hitmiss.stats.proportions import Share, published
 
 # Probabilities that stay at 1/2 still get an interval: a row may differ by this part of the mean.
@@ -26,37 +27,6 @@ LEAST_CHANGE = 0.05
 FEWEST_LEVELS = 5  # fewer probabilities may lie in even steps by chance
 NO_PROBABILITIES = "the scores are not probabilities"
 ONLY_RANK = "it needs probabilities, and these scores only rank."
-
-
-@dataclass(frozen=True)
-class Moments:
-    """A mean, with sums of powers of the influences on it of its independent units."""
-
-    mean: float
-    by_row: float  # the squares, if rows were the units
-    second: float
-    third: float
-    units: float  # effective ones for a variance, which leans on heavy ones more than a mean
-
-    @classmethod
-    def of(cls, sums: Sums) -> "Moments":
-        mass = sums.mass
-        total = mass.weight.sum()
-        wx, w2x, w2x2, w3, w3x, w3x2, w3x3 = sums.moments.sum(axis=1)
-        mean = float(wx / total)
-        by_row = max((w2x2 - 2 * mean * w2x + mean**2 * mass.square.sum()) / total**2, 0)
-        if mass.fold is None:
-            third = (w3x3 - 3 * mean * w3x2 + 3 * mean**2 * w3x - mean**3 * w3) / total**3
-            return cls(mean, by_row, by_row, third, _units(mass.square.sum(), w3))
-        totals = np.bincount(mass.fold, sums.moments[0] - mean * mass.weight) / total
-        sizes = mass.by_fold() / total
-        units = _units(sizes @ sizes, (sizes**3).sum())
-        return cls(mean, by_row, totals @ totals, (totals**3).sum(), units)
-
-
-def _units(squares: float, cubes: float) -> float:
-    """From sums of powers of the units' weights. Where those are equal, it is their number."""
-    return squares * (squares / cubes) ** 2
 
 
 def _could_be_certain(stated: Floats, rows: float) -> bool:

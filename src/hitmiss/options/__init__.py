@@ -7,11 +7,11 @@ They import nothing heavy, so that a command starts quickly.
 
 from hitmiss.options.declaration import declared
 from hitmiss.options.functions import EvaluateOptions
-from hitmiss.options.reading import Answers, PeriodOptions, ReadOptions
+from hitmiss.options.reading import Answers, CostOptions, PeriodOptions, ReadOptions
 
 # Each by its name, which is not always its keyword.
 SHARED = {option.name: option for option in declared(Answers, EvaluateOptions).values()}
-READING = {o.name: o for o in declared(Answers, ReadOptions, PeriodOptions).values()}
+READING = {o.name: o for o in declared(Answers, ReadOptions, PeriodOptions, CostOptions).values()}
 ROLES = {name: option for name, option in READING.items() if option.role}
 
 # The roles that no code has to name: each is one column, which arrives in `Rows.further`.

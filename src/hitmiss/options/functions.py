@@ -6,7 +6,9 @@ from typing import Annotated, Any, TypedDict
 from hitmiss.options.declaration import Option, share, threshold_values
 from hitmiss.options.reading import (
     ByOption,
+    CostOptions,
     FormOptions,
+    MistakeCosts,
     MultilabelOption,
     NamingOptions,
     PeriodOptions,
@@ -73,11 +75,11 @@ class SchedulerOption(TypedDict, total=False):
 
 
 class EvaluateOptions(ReadOptions, ReportOptions, MistakesOption, ColumnsOption, SchedulerOption,
-        total=False):
+        CostOptions, total=False):
     pass
 
 
-class TallyOptions(ReadOptions, PeriodOptions, SchedulerOption, total=False):
+class TallyOptions(ReadOptions, PeriodOptions, SchedulerOption, CostOptions, total=False):
     pass
 
 
@@ -93,7 +95,7 @@ class SliceOptions(TableOptions, ThresholdOption, IntervalOptions, SchedulerOpti
     top: Annotated[int, Option("The most slices to list.", "N", "Output", 10, read=int)]
 
 
-class GoalOptions(TableOptions, GateOptions, PrevalenceOption, total=False):
+class GoalOptions(TableOptions, GateOptions, PrevalenceOption, MistakeCosts, total=False):
     by: Annotated[Any, Option("Give each value of this column its own threshold.", "COL",
         role="labels", repeatable=True, guide="threshold",
         python="Or pass the values. Columns are crossed as in 'a*b'.")]
@@ -103,10 +105,6 @@ class GoalOptions(TableOptions, GateOptions, PrevalenceOption, total=False):
         "METRIC", "Goal")]
     where: Annotated[Several, Option("A constraint to certify, as in 'precision>=0.99'.", "LIMIT",
         "Goal", repeatable=True)]
-    cost_fp: Annotated[float | None, Option("The cost of a false alarm, or else 1.", "X", "Goal",
-        read=float)]
-    cost_fn: Annotated[float | None, Option("The cost of a miss, or else 1.", "X", "Goal",
-        read=float)]
     point_estimate: Annotated[bool, Option("Only ask that constraints hold on these rows.",
         panel="Goal")]
     abstain: Annotated[bool, Option("Find the confidence from which to answer at all.",
@@ -131,7 +129,8 @@ class PairingOptions(TableOptions, total=False):
         "Models", known_as=("baseline",))]
 
 
-class CompareOptions(PairingOptions, GateOptions, OrdinalOption, SchedulerOption, total=False):
+class CompareOptions(PairingOptions, GateOptions, OrdinalOption, SchedulerOption, CostOptions,
+        total=False):
     by: Annotated[Any, Option("Count fixed and broken rows by this.", "COL", repeatable=True)]
     margin: Annotated[float | None, Option("A difference within this is 'equivalent'.", "M",
         "Statistics", read=float)]

@@ -3,7 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal, TypedDict, get_args
 
-from hitmiss.options.declaration import Option, comma_list, names_by_number, threshold_values
+from hitmiss.options.declaration import (
+    Option,
+    comma_list,
+    names_by_number,
+    number_or_name,
+    threshold_values,
+)
 
 Thresholds = float | Sequence[float] | Mapping[Any, float] | None
 MissingWords = Literal["error", "drop", "wrong", "adjust", "adjust,drop", "adjust,wrong"]
@@ -138,6 +144,21 @@ class ByOption(TypedDict, total=False):
     by: Annotated[Any, Option("Give each value of this column its own metrics.", "COL",
         role="labels", repeatable=True, guide="slices",
         known_as=("group_by", "groupby", "sensitive_features"))]
+
+
+class MistakeCosts(TypedDict, total=False):
+    cost_fp: Annotated[Any, Option("The cost of a false alarm, or else 1: a number or a column.",
+        "X|COL", "Costs", read=number_or_name, role="numbers", guide="costs",
+        python="Or a value for each row.")]
+    cost_fn: Annotated[Any, Option("The cost of a miss, or else 1: a number or a column.", "X|COL",
+        "Costs", read=number_or_name, role="numbers", guide="costs",
+        python="Or a value for each row.")]
+
+
+class CostOptions(MistakeCosts, total=False):
+    cost_matrix: Annotated[Any, Option("The cost of each mistake among several classes: a file, or "
+        "like 'urgent as spam=50, * as *=1'.", "COSTS", "Costs", restated=True, guide="costs",
+        python="Or {true: {predicted: cost}}, or an array whose rows are the truth.")]
 
 
 class PeriodOptions(TypedDict, total=False):

@@ -10,6 +10,7 @@ from hitmiss.estimate import Difference, Estimate
 from hitmiss.measures.registry import find
 from hitmiss.record import Count, Hidden, IfAny, Inline, Json, Record, derived
 from hitmiss.results.base import Result
+from hitmiss.results.costs import Costs
 from hitmiss.results.curves import Calibration, Curves
 from hitmiss.results.parts import Finding, Mistake, Provenance, Requirements, Threshold
 
@@ -84,6 +85,7 @@ class Report(Result):
     no_answer: IfAny[Mapping[str, Count]] = field(default_factory=dict)  # by true class
     span_errors: IfAny[Mapping[str, Count]] = field(default_factory=dict)  # by kind
     slices: IfAny[Mapping[str, Mapping[str, Slice]]] = field(default_factory=dict)
+    costs: IfAny[Costs | None] = None
     projected: IfAny[Projection | None] = None
     calibration: IfAny[Calibration | None] = None
     curves: IfAny[Mapping[str, Curves]] = field(default_factory=dict)  # by class, up to a limit

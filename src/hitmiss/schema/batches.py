@@ -11,7 +11,7 @@ from hitmiss.advice import option
 from hitmiss.counting.cells import concatenate
 from hitmiss.counting.census import Census
 from hitmiss.counting.periods import PERIOD, period_column
-from hitmiss.counting.rows import Coded, Gap, Origin, Rows, Settings
+from hitmiss.counting.rows import COST_ROLES, MAX_COST, Coded, Gap, Origin, Rows, Settings
 from hitmiss.errors import InputError
 from hitmiss.formulas.arrays import Floats, Ints
 from hitmiss.io import times
@@ -286,6 +286,10 @@ def _further(
     numbers = encode.numbers(batch, selected)[:, 0]
     screen.missing(selected, np.isnan(numbers))
     screen.refuse(selected, np.isinf(numbers), "an infinite value", "Give finite numbers.")
+    if role in COST_ROLES:
+        fix = f"Give every row a cost of 0 or more, up to {MAX_COST:g}."
+        screen.refuse(selected, numbers < 0, "a negative cost", fix)
+        screen.refuse(selected, numbers > MAX_COST, "a huge cost", fix)
     return numbers
 
 

@@ -91,6 +91,11 @@ def plan(request: Request, inputs: dict[str, Input], sampler: Sampler = read_sam
         extract=extraction(request.extract),
         pred_map=word_map(request.pred_map),
     )
+    if request.fixed_costs or request.cost_matrix:
+        from hitmiss.schema.costs import with_fixed_costs
+
+        free = [c for table in tables for c in table.columns if c not in assignment.taken(table)]
+        settings = with_fixed_costs(settings, request, free)
     roles = ColumnRoles(
         assignment.raters or forms.true,
         forms.pred,

@@ -4,6 +4,7 @@ from dataclasses import field, make_dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from hitmiss.advice import option
+from hitmiss.counting.rows import COST_ROLES
 from hitmiss.errors import InputError
 from hitmiss.io.formats.streams import rereadable
 from hitmiss.io.table import FileOptions
@@ -28,7 +29,9 @@ else:
             for name, option in READING.items()
         ]
         # For a rate: the predictions are a judge's grades, and there may be no truth at all.
-        + [("graded", bool, field(default=False))],
+        + [("graded", bool, field(default=False))]
+        # The costs that are one number, as typed, by role. Their own fields are then None.
+        + [("fixed_costs", tuple, field(default=()))],
         namespace={"file": property(_file)},
         frozen=True,
     )
@@ -56,4 +59,12 @@ def make_request(
     if isinstance(given.get("id"), list | tuple):
         given["id"] = ",".join(map(str, given["id"]))
     given |= {key: rereadable(given[key]) for key in ("data", "truth_file") if key in given}
+    if given.get("cost_matrix") is not None:
+        from hitmiss.schema.cost_matrix import matrix_entries
+
+        given["cost_matrix"] = matrix_entries(given["cost_matrix"])
+    if any(given.get(role) is not None for role in COST_ROLES):
+        from hitmiss.schema.costs import set_apart
+
+        given = set_apart(given)
     return Request(true=y_true, pred=y_pred, score=y_score, graded="graded" in options, **given)

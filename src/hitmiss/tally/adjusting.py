@@ -11,9 +11,10 @@ import numpy as np
 from hitmiss.advice import option
 from hitmiss.counting.cells import concatenate, number_cells
 from hitmiss.counting.mass import Mass
-from hitmiss.counting.part import Part, mass_of_rows
+from hitmiss.counting.part import Part, mass_of
 from hitmiss.counting.rows import Coded, Settings
 from hitmiss.counting.scores import ScoreRows
+from hitmiss.counting.sums import reweighed
 from hitmiss.errors import InputError, quoted
 from hitmiss.formulas.arrays import Bools, Floats, Ints, divide, group_sum
 from hitmiss.meaning.classes import distinct_labels
@@ -89,10 +90,13 @@ class Review:
         mass, rows = self.whole.mass, self._scores
         if rows is None:
             return np.arange(len(mass)), mass
-        each = mass_of_rows(len(rows), rows.weight, self.meaning.settings)
-        rest = np.maximum(np.subtract(mass.sums, each.grouped(rows.cell, len(mass)).sums), 0)
-        cells = np.flatnonzero(rest[0])
-        return np.append(rows.cell, cells), Mass.joined([each, Mass.of_sums(rest[:, cells])])
+        each = mass_of(rows, self.meaning.settings)
+        scored = each.grouped(rows.cell, len(mass))
+        rest = Mass.of_sums(np.maximum(np.subtract(mass.sums, scored.sums), 0)).holding(
+            {role: np.maximum(own - scored.amounts[role], 0) for role, own in mass.amounts.items()}
+        )
+        cells = np.flatnonzero(rest.rows)
+        return np.append(rows.cell, cells), Mass.joined([each, rest.take(cells)])
 
     @property
     def cell(self) -> Ints:
@@ -173,14 +177,14 @@ class Review:
         old, stratum, mass = self.cell[kept], self.stratum[kept], self.mass.take(kept)
         factor = np.nan_to_num(self.factor)[stratum]
         cell, sample = number_cells([(old, len(whole.keys)), (stratum, len(self.factor))])
-        mass = Mass(mass.rows, mass.weight * factor, mass.square * factor**2, True)
+        mass = reweighed(mass, factor)
         scores = None
         if (rows := self._scores) is not None:
             at = np.flatnonzero(kept < len(rows))
             weight = mass.weight
             if settings.weights == "frequency":
                 at, weight = np.repeat(at, _repeats(mass.rows[at])), factor
-            scores = ScoreRows(cell[at], rows.values[kept[at]], weight[at])
+            scores = replace(rows.take(kept[at]), cell=cell[at], weight=weight[at])
         part = replace(
             whole,
             keys=whole.keys.take(old[sample]),

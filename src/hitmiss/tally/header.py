@@ -42,6 +42,8 @@ class SavedSettings(Struct):
     every: Literal["hour", "day", "week", "month"] | None = None
     extract: str | None = None
     pred_map: tuple[tuple[str, str], ...] = ()
+    costs: tuple[tuple[Literal["cost_fp", "cost_fn"], float], ...] = ()
+    cost_matrix: tuple[tuple[str | int, str | int, float], ...] = ()
 
 
 class SavedOrigin(Struct, frozen=True):
@@ -82,12 +84,14 @@ class SavedCells(Struct):
     steps: dict[str, float]
     cluster: Array | None
     folded: bool
+    amounts: dict[str, Array] = {}
 
 
 class Exact(Struct):
     cell: Array
     values: Array
     weight: Array | None
+    amounts: dict[str, Array] = {}
 
 
 class SavedHistogram(Struct):

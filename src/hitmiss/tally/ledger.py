@@ -35,6 +35,7 @@ _CALLED = {
     "clustered": "cluster",
     "numbered": "cluster for each item",
     "adjust": "missing adjust",
+    "further": "columns of costs or times",
     "by": "by",
     "groupings": "crossed columns",
 }

@@ -15,7 +15,7 @@ from hitmiss.counting.losses import Losses
 from hitmiss.counting.mass import Mass
 from hitmiss.counting.part import FOLDS, Part
 from hitmiss.counting.periods import PERIOD
-from hitmiss.counting.rows import Coded, Gap, Origin, Rows, Settings
+from hitmiss.counting.rows import MAX_COST, Coded, Gap, Origin, Rows, Settings
 from hitmiss.counting.scores import Extent, ScoreRows
 from hitmiss.counting.sketch import LOSSES, UNBOUND, Binding, Layout, Sketch, Track
 from hitmiss.counting.sums import POWERS
@@ -69,6 +69,13 @@ def _whole(rows: Floats) -> Floats:
     return rows
 
 
+def _costs(
+    file: Reader, arrays: dict[str, Array], settings: Settings, *shape: int
+) -> dict[str, Floats]:
+    need(tuple(arrays) == settings.amounts, MISFIT)
+    return {role: _amounts(file, array, *shape) for role, array in arrays.items()}
+
+
 def _part(file: Reader, cells: SavedCells, settings: Settings) -> Part:
     mass = _mass(file, cells.mass, settings)
 
@@ -93,6 +100,7 @@ def _part(file: Reader, cells: SavedCells, settings: Settings) -> Part:
         by={name: coded(column, False) for name, column in cells.by.items()},
     )
     call = None if cells.call is None else coded(cells.call, sets)
+    mass = mass.holding(_costs(file, cells.amounts, settings, len(POWERS), len(mass)))
     return Part(keys, call, mass, None, cells.folded, cells.steps)
 
 
@@ -103,7 +111,9 @@ def _exact(file: Reader, exact: Exact, cells: int, settings: Settings) -> ScoreR
     need((exact.weight is None) == (settings.weights is None), MISFIT)
     weight = None if exact.weight is None else _amounts(file, exact.weight, len(cell))
     need(weight is None or weight.max(initial=0) <= MAX_WEIGHT, "a weight is impossible")
-    return ScoreRows(cell, values, weight)
+    amounts = _costs(file, exact.amounts, settings, len(cell))
+    need(all(own.max(initial=0) <= MAX_COST for own in amounts.values()), "a cost is impossible")
+    return ScoreRows(cell, values, weight, amounts)
 
 
 def _histogram(file: Reader, table: SavedHistogram, groups: int, settings: Settings) -> Histogram:
@@ -178,6 +188,8 @@ def _ledger(file: Reader) -> Ledger | None:
     need(settings.scores if settings.from_scores else settings.predictions, MISFIT)
     need(not isinstance(level, tuple) or len(level) == len(settings.scores), MISFIT)
     need(np.isfinite(level or 0).all(), "the threshold is not finite")
+    prices = [entry[-1] for entry in (*settings.costs, *settings.cost_matrix)]
+    need(all(0 <= price <= MAX_COST for price in prices), "a cost is impossible")
     gaps = tuple(from_saved(gap, Gap) for gap in header.gaps)
     ledger = Ledger(
         settings, from_saved(header.origin, Origin), (), gaps, _census(file, header.census)

@@ -225,6 +225,10 @@ def restated(ledger: Ledger, request: Request, stated: set[str]) -> Ledger:
             raise _refused(option(name), f"it was counted with {setting_text(own)}")
     if request.background is not None:
         settings = replace(settings, background=checks.background(request.background))
+    if request.fixed_costs or request.cost_matrix:
+        from hitmiss.schema.costs import with_fixed_costs
+
+        settings = with_fixed_costs(settings, request)
     doubtful = ledger.origin.truth_doubtful and request.true is None
     origin = replace(ledger.origin, truth_doubtful=doubtful)
     ledger = _with_fewer_rows(replace(ledger, settings=settings, origin=origin), request)

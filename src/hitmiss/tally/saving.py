@@ -50,6 +50,7 @@ def _cells(part: Part, out: Writer) -> SavedCells:
         dict(part.steps),
         None if keys.cluster is None else out.put(keys.cluster),
         part.folded,
+        {role: out.put(moments) for role, moments in part.mass.amounts.items()},
     )
 
 
@@ -96,6 +97,7 @@ def save(ledger: Ledger | None, path: PathLike) -> None:
         header.census = _census(ledger.census, out)
         header.settings = to_saved(ledger.settings, SavedSettings)
         header.requires += ("adjust",) * ledger.settings.adjust
+        header.requires += ("costs",) * ledger.settings.priced
         header.requires += ("periods",) * bool(ledger.settings.every)
         if ledger.settings.searches or ledger.settings.pred_map:
             header.requires += ("answers",)
@@ -106,7 +108,8 @@ def save(ledger: Ledger | None, path: PathLike) -> None:
             if isinstance(rows := part.scores, ScoreRows):
                 cell, values = out.put(rows.cell), out.put(rows.values)
                 weight = None if rows.weight is None else out.put(rows.weight)
-                header.scores = Exact(cell, values, weight)
+                amounts = {role: out.put(own) for role, own in rows.amounts.items()}
+                header.scores = Exact(cell, values, weight, amounts)
             elif isinstance(rows, Sketch):
                 header.sketch = _summary(rows, out)
     out.write(header, path)

@@ -10,6 +10,7 @@ from hitmiss.results.report import Projection, Report
 from hitmiss.views import common
 from hitmiss.views.agreement import held_out_section
 from hitmiss.views.common import Fact
+from hitmiss.views.costs import cost_section
 from hitmiss.views.mistakes import mistakes_section
 from hitmiss.views.report_classes import classes_section, confusion_section
 from hitmiss.views.report_metrics import metrics_section
@@ -22,6 +23,7 @@ def document(report: Report) -> Document:
     estimates = [report.metrics, *(part.metrics for part in list(report.classes.values())[:2])]
     sections = [
         common.requirements_section(report.checks),
+        cost_section({"model": report}),
         _projection_section(report),
         metrics_section(report),
         confusion_section(report),

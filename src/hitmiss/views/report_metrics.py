@@ -73,10 +73,14 @@ def metric_card(report: Report, name: str) -> Card:
     metric, estimate = find(name), report.metrics[name]
     if metric is None:
         return Card(title_of(name), estimate, range=None)
+    if name == "cost" and report.costs:
+        baseline = "without a model", float(report.costs.baselines[report.costs.cheapest])
+        return Card(metric.title, estimate, "The mean cost of a row.", baseline, None)
     explanation = _explain(report, metric) if estimate.value is not None else None
     scale = metric.range if math.isfinite(metric.range[1]) and metric.range[1] <= 1 else None
-    baseline = _baseline(report, metric)
-    return Card(metric.title, estimate, explanation or metric.summary, baseline, scale)
+    return Card(
+        metric.title, estimate, explanation or metric.summary, _baseline(report, metric), scale
+    )
 
 
 def _baseline(report: Report, metric: Metric) -> tuple[str, float] | None:

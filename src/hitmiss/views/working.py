@@ -194,7 +194,11 @@ def _row_terms(report: Report, name: str, value: float) -> Terms:
             "sum of the precision at each positive": value * positives,
         }
     terms: dict[str, float] = {"rows": report.rows, "labels": len(report.labels)}
-    sums = ["rows with every label right", "rows with the truth among the top scores"]
+    sums = [
+        "sum of the costs",
+        "rows with every label right",
+        "rows with the truth among the top scores",
+    ]
     if report.task != "multilabel":
         sums += ["sum of -ln(probability of the truth)", "sum of squared errors"]
     terms["wrong decisions"] = round(value * report.rows * len(report.labels), 9)
@@ -207,6 +211,8 @@ def _of_report(report: Report, owner: str = "") -> list[Working]:
         if (metric := find(name)) is None or not (formula := entry(metric).formula):
             continue
         terms = counts
+        if name == "cost" and report.costs:
+            formula = "sum of the costs / rows"
         if metric.average == "micro" or name.startswith("span_"):
             terms = _pooled_terms(report)
         elif metric.average and metric.base:

@@ -18,6 +18,7 @@ from hitmiss.counting.mass import Mass
 from hitmiss.counting.tables import Evidence, Pairs
 from hitmiss.errors import InputError, joined, nearest, quoted
 from hitmiss.estimate import Estimate
+from hitmiss.formulas.decisions import is_priced
 from hitmiss.formulas.metric import Metric
 from hitmiss.measures.registry import find, needs_scores
 from hitmiss.results.parts import Check
@@ -124,7 +125,8 @@ def _check_differences(
         return dict.fromkeys(names, requirement.check(Estimate(None, reason=NO_WEIGHT)))
     positive = first.positive if place is None else place
     refused = dict.fromkeys(rows, 0)
-    if not needs_scores(metric):  # scores are paired only if the same rows lack them
+    # Scores are paired only if the same rows lack them, and no answer has the dearest price.
+    if not (needs_scores(metric) or is_priced(metric)):
         refused = {run: own.rows - own.answered for run, own in rows.items()}
     uncovered = metric.average == "macro" and first.covered is not None
     if strict := any(refused.values()) or (uncovered and not needs_scores(metric)):

@@ -7,7 +7,7 @@ import numpy as np
 
 from hitmiss.counting.cells import number_cells
 from hitmiss.counting.mass import Mass
-from hitmiss.counting.part import concatenate_rows, mass_of_rows
+from hitmiss.counting.part import concatenate_rows, mass_of
 from hitmiss.counting.rows import Rows, Settings
 
 MOST_ROWS = 1 << 18  # past these, rows of labels that agree in every column share a cell
@@ -39,9 +39,7 @@ def joined(tables: Sequence[JointTable], settings: Settings) -> JointTable:
     few = sum(map(len, tables)) <= MOST_ROWS and all(table.mass is None for table in tables)
     if few or _has_scores(tables[0]):
         return JointTable(tuple(map(concatenate_rows, columns)))
-    mass = Mass.joined(
-        [t.mass or mass_of_rows(len(t), t.models[0].weight, settings) for t in tables]
-    )
+    mass = Mass.joined([t.mass or mass_of(t.models[0], settings) for t in tables])
     first, *others = (concatenate_rows([replace(r, weight=None) for r in own]) for own in columns)
     coded = [column for rows in (first, *others) for column in (rows.truth, rows.pred) if column]
     keys = [(column.codes, len(column.values)) for column in (*coded, *first.by.values())]

@@ -11,7 +11,7 @@ from hitmiss.analysis.comparison.joint import JointTable, joined, tidied
 from hitmiss.analysis.comparison.paired import PairedModel, interpreted, with_same_classes
 from hitmiss.analysis.comparison.spans import anchors, on_same_stretches
 from hitmiss.counting.mass import Mass
-from hitmiss.counting.rows import Coded, Groupings, Rows, Settings, Value
+from hitmiss.counting.rows import COST_ROLES, Coded, Groupings, Rows, Settings, Value
 from hitmiss.engines.accumulator import (
     Accumulator,
     OutOfStepError,
@@ -41,7 +41,7 @@ SAME_ROWS = (
 class Mismatch(NamedTuple):
     """A way in which two models' rows disagree."""
 
-    what: str  # "rows" that the second lacks, or their "truth", "weight" or "cluster"
+    what: str  # "rows" that the second lacks, or their "truth", "weight", "cluster" or "cost"
     models: tuple[int, int]
     values: tuple[Value, ...] = ()  # the two truths as typed, which may yet mean the same
 
@@ -95,12 +95,17 @@ class JointCounter(Accumulator[PairedRows, PairedModels]):
         self.names, self.id, self.unique_ids, self.remote = list(sources), id, unique_ids, remote
         self.tables = [table_name(name, source) for name, source in sources.items()]
         self.borrows = [_borrows_scores(source, sources, remote) for source in sources.values()]
-        # Weights and clusters come from the first model that has them. Any others must agree.
+        # Weights, clusters and costs come from the first model with them. Any others must agree.
         self.holders = {
             role: [at for at, s in enumerate(sources.values()) if getattr(s.read_plan.roles, role)]
             or [0]
             for role in ("weight", "cluster", "by")
         }
+        settings = [source.settings for source in sources.values()]
+        held = {r: [at for at, own in enumerate(settings) if r in own.amounts] for r in COST_ROLES}
+        self.payers = {
+            role: holders for role, holders in held.items() if holders
+        }  # and so do costs
         self.settings = list(sources.values())[self.holders["weight"][0]].settings
         for name, source in sources.items():
             if source.settings.spans != self.settings.spans:
@@ -148,6 +153,13 @@ class JointCounter(Accumulator[PairedRows, PairedModels]):
                 # One file may have kept a weight in single precision.
                 same = np.isclose(ours, theirs, 1e-6, 0) if role == "weight" else ours == theirs
                 yield Mismatch(role, (first, at)), np.flatnonzero(~same)
+        for role, (first, *others) in self.payers.items():
+            for at in others:
+                ours, theirs = (chunks[each].rows.amounts[role] for each in (first, at))
+                yield (
+                    Mismatch("cost", (first, at)),
+                    np.flatnonzero(~np.isclose(ours, theirs, 1e-6, 0)),
+                )
 
     def _unique_ids(self, chunks: Sequence[Chunk]) -> tuple[Hashes, ...]:
         """Files with ids stream while they are in step; at any doubt they are joined instead."""
@@ -174,8 +186,16 @@ class JointCounter(Accumulator[PairedRows, PairedModels]):
         if lonely or not len(chunks[0].rows):
             return PairedRows((), mismatches, ids)
         shared = {role: getattr(chunks[at].rows, role) for role, (at, *_) in self.holders.items()}
+        amounts = {role: chunks[at].rows.further[role] for role, (at, *_) in self.payers.items()}
         first, *others = (
-            replace(rows, scores=None if borrows else rows.scores, weight=None, cluster=None, by={})
+            replace(
+                rows,
+                scores=None if borrows else rows.scores,
+                weight=None,
+                cluster=None,
+                by={},
+                further={**rows.further, **amounts},
+            )
             for rows, borrows in zip((chunk.rows for chunk in chunks), self.borrows, strict=True)
         )
         return PairedRows((JointTable((replace(first, **shared), *others)),), mismatches, ids)
@@ -218,12 +238,14 @@ class JointCounter(Accumulator[PairedRows, PairedModels]):
     def _shared(self, ledgers: Sequence[Ledger]) -> Iterator[Ledger]:
         """Each model's ledger, as it would be had its own file held the weights and clusters."""
         weighted, clustered = (ledgers[self.holders[role][0]] for role in ("weight", "cluster"))
+        further = dict(pair for ledger in ledgers for pair in ledger.origin.further)
         for ledger, borrows in zip(ledgers, self.borrows, strict=True):
             settings = replace(
                 ledger.settings,
                 weights=weighted.settings.weights,
                 clustered=clustered.settings.clustered,
                 by=(),
+                further=tuple(dict.fromkeys([*ledger.settings.further, *self.payers])),
                 groupings=(),
             )
             origin = replace(
@@ -231,6 +253,7 @@ class JointCounter(Accumulator[PairedRows, PairedModels]):
                 pred=None if settings.from_scores else ledger.origin.pred,
                 weight=weighted.origin.weight,
                 cluster=clustered.origin.cluster,
+                further=tuple(further.items()),
             )
             if borrows:
                 settings = replace(settings, scores=())

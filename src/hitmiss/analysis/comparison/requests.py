@@ -8,6 +8,7 @@ from typing import Any
 
 from hitmiss.advice import on_command_line
 from hitmiss.analysis.tally import Tally
+from hitmiss.counting.rows import COST_ROLES
 from hitmiss.errors import InputError, counted, listed, nearest, quoted
 from hitmiss.options.functions import CompareOptions
 from hitmiss.schema.axes import with_saved_arrays
@@ -141,7 +142,8 @@ def model_requests(
             "Give each model's predictions on the same rows."
         )
     shared = make_request(_reusable(y_true), None, None, options)
-    shared = replace(shared, weight=_reusable(shared.weight), cluster=_reusable(shared.cluster))
+    roles = ("weight", "cluster", *COST_ROLES)
+    shared = replace(shared, **{role: _reusable(getattr(shared, role)) for role in roles})
     if (files := options["files"]) is None:
         preds = _by_name("y_pred", y_pred, shared.data is not None)
         scores = _by_name("y_score", y_score, shared.data is not None)

@@ -13,6 +13,7 @@ from hitmiss.analysis.comparison.pairing import JointCounter, PairedModels, ids_
 from hitmiss.analysis.comparison.spans import by_sentence
 from hitmiss.counting.census import Census
 from hitmiss.counting.part import concatenate_rows
+from hitmiss.counting.rows import COST_ROLES
 from hitmiss.engines import accumulator, local
 from hitmiss.engines.accumulator import CountsAlone, OutOfStepError, Subtotal, about, by_row_advice
 from hitmiss.engines.dispatch import accumulate, is_remote
@@ -120,11 +121,11 @@ def _sources(requests: Mapping[str, Request]) -> dict[str, ModelSource]:
     if key is None and tables and all(map(has_id, tables)) and (tables[1:] or truths):
         key = "id"
     joins_truth = first.id is not None or all(map(has_id, truths))
-    # Weights, clusters and slices belong to the rows, so one file that has them is enough.
+    # Weights, clusters, slices and costs belong to the rows, so one file that has them is enough.
     holders = {
         role: [name for name in requests if _has(sides[name], getattr(first, role))]
         or list(requests)
-        for role in ("weight", "cluster", "by")
+        for role in ("weight", "cluster", "by", *COST_ROLES)
     }
     holders["by"] = holders["by"][:1]
     sources: dict[str, ModelSource] = {}

@@ -74,7 +74,8 @@ def choose_threshold(
             f"{option('abstain', True)} to find when to trust them."
         )
     aims = options["maximize"], options["minimize"], options["where"]
-    goal = make_goal(*aims, (options["cost_fp"], options["cost_fn"]), options["prevalence"])
+    costs = options.get("cost_fp"), options.get("cost_fn")
+    goal = make_goal(*aims, costs, options["prevalence"])
     names, own = asked_metrics(options["metrics"])
     gates = parse_limits(options["require"], goal.measures | own)
     asked = [named(name, goal.measures | own) for name in names]

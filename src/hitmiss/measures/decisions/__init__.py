@@ -13,7 +13,7 @@ from hitmiss.formulas import rates
 from hitmiss.formulas.agreement import balanced_accuracy
 from hitmiss.formulas.arrays import Floats
 from hitmiss.formulas.counts import Counts
-from hitmiss.formulas.decisions import at_prevalence
+from hitmiss.formulas.decisions import at_prevalence, is_priced
 from hitmiss.formulas.metric import Metric, Reads
 from hitmiss.formulas.spans import OF_SPANS
 from hitmiss.measures import family
@@ -28,6 +28,8 @@ PORTABLE = (rates.recall, rates.specificity, rates.fpr, rates.fnr, *intervals.RA
 
 
 def obstacle(metric: Metric, given: Given) -> str | None:
+    if is_priced(metric) and given.task.of_sets:
+        return "it needs one class to a row. Give one label's column at a time."
     if metric in OF_SPANS:
         return None if given.task is SPANS else "it needs sequences of tags, such as B-PER I-PER O."
     # Those with a samples average are the ones that true negatives play no part in.
@@ -82,6 +84,10 @@ def _of_classes(
 def _estimate(
     evidence: Evidence, outcomes: OutcomeMoments, metric: Metric, level: Level
 ) -> Estimate:
+    if is_priced(metric):
+        from hitmiss.measures.decisions import priced
+
+        return priced.estimate(evidence, level)
     table: intervals.DecisionTable = outcomes.counts
     if metric.reads is Reads.CLASS:
         if evidence.positive is None:
@@ -150,7 +156,12 @@ def estimate_at(
         )
 
     moved = [m if prevalence is None or m in PORTABLE else projected(m) for m in metrics]
-    return estimate(evidence, moved, level)
+    found = estimate(evidence, moved, level)
+    if evidence.prices and "cost" in found:
+        from hitmiss.measures.decisions import priced
+
+        found["cost"] = priced.estimate(priced.at_prevalence(evidence, prevalence), level)
+    return found
 
 
 def beats_null(evidence: Evidence, level: Level) -> bool:
@@ -161,7 +172,13 @@ def beats_null(evidence: Evidence, level: Level) -> bool:
 def contrasts(old: Evidence, new: Evidence, metrics: Metrics, seed: int) -> Contrasts:
     from hitmiss.measures.decisions.resampled import paired
 
-    return paired(old, new, metrics, seed)
+    counted = [metric for metric in metrics if not is_priced(metric)]
+    found = paired(old, new, counted, seed) if counted else {}
+    for metric in filter(is_priced, metrics):
+        from hitmiss.measures.decisions import priced
+
+        found[metric.name] = priced.contrast(old, new)
+    return found
 
 
 TABLES = {
