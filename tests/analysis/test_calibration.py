@@ -153,3 +153,44 @@ def test_a_rare_outcome_is_not_said_never_to_come_true():
     score = 1 / (1 + np.exp(-rng.normal(3 * truth - 1.5)))
     report = hm.evaluate(truth, y_score=score, prevalence=0.003)
     assert any("and 0.3% came true" in finding.message for finding in report.findings)
+
+
+def found(truth, scores, **options):
+    return {f.code: f for f in hm.evaluate(truth, y_score=scores, **options).findings}
+
+
+def test_a_small_gap_is_a_note_and_a_large_one_a_warning():
+    slight, grave = (
+        found(*two_groups(0.2 + gap, 0.8 - gap, 50_000))["miscalibrated"] for gap in (0.03, 0.1)
+    )
+    assert (slight.level, grave.level) == ("note", "warning")
+    assert "are slightly overconfident" in slight.message
+    assert "are overconfident" in grave.message
+    assert grave.message.endswith("Try hm.calibrate for a correction.")
+
+
+def test_probabilities_that_are_worse_than_a_constant():
+    assert "worse_than_constant" not in found(*two_groups(0.3, 0.7, 1000))
+    worse = found(*two_groups(0.4, 0.6, 1000))["worse_than_constant"]
+    assert "Brier score is 0.280, against 0.250" in worse.message
+    assert "hm.calibrate" in worse.message
+
+
+def test_a_constant_can_win_by_log_loss_alone():
+    truth = np.arange(200) % 2
+    worse = found(truth, 1.0 * (truth ^ (np.arange(200) < 20)))["worse_than_constant"]
+    assert "log loss is 3.604, against 0.693" in worse.message
+
+
+def test_the_constant_is_the_stated_prevalence():
+    truth, scores = two_groups(0.2, 0.8, 1000)
+    assert "worse_than_constant" not in found(truth, scores)
+    assert "against 0.090" in found(truth, scores, prevalence=0.1)["worse_than_constant"].message
+
+
+def test_the_constant_of_several_classes_and_of_several_labels():
+    truth = np.tile([0, 0, 1, 2], 100)
+    scores = np.tile([0.1, 0.1, 0.8], (400, 1))
+    assert "is 1.110, against 0.625" in found(truth, scores)["worse_than_constant"].message
+    sets = found(np.eye(3, dtype=int)[truth], scores, multilabel=True)
+    assert "is 0.370, against 0.208" in sets["worse_than_constant"].message

@@ -1,29 +1,37 @@
-"""The reliability curve, the parts of the Brier score, and the finding `miscalibrated`."""
+"""The reliability curve, the parts of the Brier score, and the findings on calibration."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
+from hitmiss.advice import on_command_line
 from hitmiss.analysis.curves import points_of
 from hitmiss.analysis.projection import scores_at
 from hitmiss.counting.tables import Evidence
 from hitmiss.counting.tasks import BINARY
 from hitmiss.errors import quoted
 from hitmiss.formulas.calibration import brier_parts, debiased_ece
-from hitmiss.formulas.forecasts import brier
-from hitmiss.measures.calibration.groups import OUTCOMES, Probabilities
+from hitmiss.formulas.forecasts import CLIP, Forecasts, brier, log_loss
+from hitmiss.formulas.metric import Metric
+from hitmiss.measures.calibration.groups import Probabilities
 from hitmiss.measures.risks.curves import decision, smooth
 from hitmiss.measures.risks.sandwich import Sandwich
 from hitmiss.measures.risks.tables import of_scores
 from hitmiss.results.curves import Calibration, Curve
 from hitmiss.results.parts import Finding
-from hitmiss.stats.design import Level
+from hitmiss.stats.design import Level, withheld
 
 SIGNIFICANCE = 0.05
-# A gap matters from two points, or from a quarter of the Brier score where mistakes are rare.
-LARGE_GAP, LARGE_PART = 0.02, 0.25
-# So does one of this part of the rarer outcome's predicted share, however small that is.
-LARGE_RELATIVE = 0.15
+# A gap counts from a fixed size, from a part of the Brier score where mistakes are rare, or from a
+# part of the rarer outcome's predicted share, however small that is.
+NOTABLE, GRAVE = np.array([0.02, 0.25, 0.15]), np.array([0.05, 0.5, 0.25])
+LEAST_EXCESS = 0.01  # over the loss of a constant, which has the advantage of fitting these rows
+
+
+def setting(prevalence: float | None) -> str:
+    """Where probabilities are judged, to follow "The probabilities"."""
+    return "" if prevalence is None else f" where {100 * prevalence:.6g}% are positive"
 
 
 def calibration(
@@ -31,32 +39,81 @@ def calibration(
 ) -> tuple[Calibration | None, tuple[Finding, ...]]:
     """Nothing, unless the scores are probabilities."""
     measured, evidence = evidence, scores_at(evidence, prevalence)
-    there = "" if evidence is measured else f" where {100 * (prevalence or 0):.6g}% are positive"
+    there = setting(None if evidence is measured else prevalence)
     probabilities = Probabilities.of(evidence)
     if probabilities is None:
         return None, ()
-    r, p_value, score = probabilities.reliability, probabilities.p_value(), _brier(probabilities)
-    band = () if p_value is None else probabilities.band(level.confidence)
+    p_value = probabilities.p_value()
+    parts = brier_parts(probabilities.reliability, _brier(probabilities))
     alike = evidence.task is BINARY and evidence.positive is None
     result = Calibration(
         quoted(evidence.labels[0]) if alike else evidence.task.calibrated + there,
-        Curve(*map(points_of, (r.predicted, r.observed, *band))),
+        reliability_curve(probabilities, level),
         p_value,
-        {name: float(part) for name, part in brier_parts(r, score).items()},
+        {name: float(part) for name, part in parts.items()},
     )
-    result = _with_risk_curves(result, evidence, level)
-    sure, right = _confidence(probabilities)
-    predicted = float(r.mean(r.predicted))
-    matters = min(LARGE_GAP, LARGE_PART * score, LARGE_RELATIVE * min(predicted, 1 - predicted))
-    large = max(float(debiased_ece(r)), abs(sure - right)) >= matters
-    found = []
-    if p_value is not None and p_value < SIGNIFICANCE and large:
-        message = f"The probabilities{there} {_fault(probabilities, sure, right)}."
-        found.append(Finding("miscalibrated", message))
+    if found := faults(probabilities, p_value, there):
+        tool = "hitmiss calibrate" if on_command_line() else "hm.calibrate"
+        found[0] = replace(found[0], message=f"{found[0].message} Try {tool} for a correction.")
     if there:
         message = f"Calibration and net benefit are for a setting{there}."
         found.append(Finding("calibration_projected", message, "note"))
-    return result, tuple(found)
+    return _with_risk_curves(result, evidence, level), tuple(found)
+
+
+def reliability_curve(p: Probabilities, level: Level) -> Curve:
+    band = () if withheld(p.bins.cells) else p.band(level.confidence)
+    return Curve(*map(points_of, (p.reliability.predicted, p.reliability.observed, *band)))
+
+
+def faults(p: Probabilities, p_value: float | None, there: str) -> list[Finding]:
+    """What a test shows to be wrong with the probabilities, gravest first."""
+    if p_value is None or p_value >= SIGNIFICANCE:
+        return []
+    r, (sure, right) = p.reliability, _confidence(p)
+    gap, predicted = max(float(debiased_ece(r)), abs(sure - right)), float(r.mean(r.predicted))
+    scales = np.array([1, _brier(p), min(predicted, 1 - predicted)])
+    if gap < (NOTABLE * scales).min():
+        return []
+    found = []
+    if worse := _worse_than_constant(p):
+        message = f"The probabilities{there} are worse than a constant: {worse}."
+        found.append(Finding("worse_than_constant", message))
+    grave = bool(found) or gap >= (GRAVE * scales).min()
+    message = f"The probabilities{there} {_fault(p, sure, right, '' if grave else 'slightly ')}."
+    return [*found, Finding("miscalibrated", message, "warning" if grave else "note")]
+
+
+def _worse_than_constant(p: Probabilities) -> str | None:
+    """The loss, if any, on which they do worse than giving every row the base rates."""
+    evidence = p.evidence
+    sides = np.array([own.ordered.bins.weight.sum(axis=1) for own in evidence.scored.values()])
+    if not sides.all(axis=1).any():  # with one class, the constant would be known to be right
+        return None
+    rates = sides / sides.sum(axis=1, keepdims=True)
+    rates = rates[:, :1].T if p.of_top_label else rates  # a row for each question that is asked
+    spread = (rates * (1 - rates)).sum(axis=1).mean() / (1 if p.of_top_label else 2)
+    entropy = -(rates * np.log(np.maximum(rates, CLIP))).sum(axis=1).mean()
+    for metric, constant in ((brier, spread), (log_loss, entropy)):
+        if (loss := _loss(p, metric)) is not None and loss > constant * (1 + LEAST_EXCESS):
+            digits = 3 if loss - constant >= 0.002 else 2 - math.floor(math.log10(loss - constant))
+            return (
+                f"their {metric.title} is {loss:.{digits}f}, against {constant:.{digits}f} for "
+                f"giving every row the base rate{'s' * (len(sides) > 1)}"
+            )
+    return None
+
+
+def _loss(p: Probabilities, metric: Metric) -> float | None:
+    """Of all the probabilities: exact where the report has that loss, and else from the bins."""
+    if (sums := p.evidence.sums.get(metric.name)) is not None:
+        return float(sums.moments[0].sum() / sums.mass.weight.sum())
+    return None if p.of_top_label else _binned_loss(p, metric)
+
+
+def _binned_loss(p: Probabilities, metric: Metric) -> float:
+    bins = Forecasts(p.stated.ravel(), np.repeat([1, 0], len(p.weight)))
+    return float(bins.scored_by(metric) @ p.bins.weight.ravel() / p.weight.sum())
 
 
 def _with_risk_curves(result: Calibration, evidence: Evidence, level: Level) -> Calibration:
@@ -76,10 +133,8 @@ def _with_risk_curves(result: Calibration, evidence: Evidence, level: Level) -> 
 
 def _brier(p: Probabilities) -> float:
     """Of the probabilities that are judged: exact where the report has that Brier score."""
-    sums = p.evidence.sums.get(brier.name)
-    if sums is not None and not p.of_top_label:
-        return float(sums.moments[0].sum() / sums.mass.weight.sum())
-    return float((np.square(OUTCOMES - p.stated) * p.bins.weight).sum() / p.weight.sum())
+    exact = None if p.of_top_label else _loss(p, brier)
+    return _binned_loss(p, brier) if exact is None else exact
 
 
 def _confidence(p: Probabilities) -> tuple[float, float]:
@@ -104,19 +159,20 @@ def _percents(first: float, second: float) -> tuple[str, str]:
     return shown(first), shown(second)
 
 
-def _fault(p: Probabilities, sure: float, right: float) -> str:
+def _fault(p: Probabilities, sure: float, right: float, degree: str) -> str:
     r = p.reliability
     error, shift = float(debiased_ece(r)), float(r.mean(r.gap))
     lean = abs(sure - right)
     if lean >= error / 2 and (p.of_top_label or lean > abs(shift) * 1.001):
         said, was = _percents(sure, right)
-        fault = "overconfident" if sure > right else "underconfident"
+        fault = degree + ("overconfident" if sure > right else "underconfident")
         told = f"are {fault}: the model was {said} sure on average, and right {was} of the time"
     elif abs(shift) >= error / 2:
         said, was = _percents(float(r.mean(r.predicted)), float(r.mean(r.observed)))
-        told = f"run too {'low' if shift > 0 else 'high'}: they average {said}, and {was} came true"
+        side = "low" if shift > 0 else "high"
+        told = f"run {degree}too {side}: they average {said}, and {was} came true"
     else:
         worst = np.argmax(r.share * np.abs(r.gap))
         said, was = _percents(r.predicted[worst], r.observed[worst])
-        told = f"are miscalibrated: of those around {said}, {was} came true"
+        told = f"are {degree}miscalibrated: of those around {said}, {was} came true"
     return told
