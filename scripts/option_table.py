@@ -4,7 +4,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from hitmiss.cli.main import COMMANDS
-from hitmiss.options import SHARED, counts, functions, monitor, raters
+from hitmiss.options import SHARED, calibrate, counts, functions, monitor, raters
 from hitmiss.options.declaration import declared
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "cli.md"
@@ -12,6 +12,7 @@ MARK = "<!-- scripts/option_table.py writes the rest of this page. -->\n"
 GROUPS = [group for name, group in vars(functions).items() if name.endswith("Options")]
 GROUPS.append(raters.AgreementOptions)
 GROUPS.append(monitor.MonitorOptions)
+GROUPS.append(calibrate.CalibrateOptions)
 GROUPS.append(counts.CountOptions)
 KEYWORDS = {option.keyword for option in (*SHARED.values(), *declared(*GROUPS).values())}
 

@@ -13,6 +13,7 @@ from hitmiss.version import __version__ as __version__
 if TYPE_CHECKING:
     from hitmiss import metrics as metrics
     from hitmiss.analysis.agreement import agreement as agreement
+    from hitmiss.analysis.calibrating.choose import calibrate as calibrate
     from hitmiss.analysis.comparison.compare import compare as compare
     from hitmiss.analysis.evaluate import evaluate as evaluate
     from hitmiss.analysis.known_counts import from_counts as from_counts
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     from hitmiss.models.scorer import scorer as scorer
     from hitmiss.results.abstention import Abstention as Abstention
     from hitmiss.results.agreement import Agreement as Agreement
+    from hitmiss.results.calibration import CalibrationChoice as CalibrationChoice
     from hitmiss.results.comparison import Comparison as Comparison
     from hitmiss.results.group_thresholds import GroupThresholds as GroupThresholds
     from hitmiss.results.label_thresholds import LabelThresholds as LabelThresholds
@@ -53,6 +55,8 @@ _HOMES = {
     "LabelThresholds": "hitmiss.results.label_thresholds",
     "Agreement": "hitmiss.results.agreement",
     "agreement": "hitmiss.analysis.agreement",
+    "calibrate": "hitmiss.analysis.calibrating.choose",
+    "CalibrationChoice": "hitmiss.results.calibration",
     "Comparison": "hitmiss.results.comparison",
     "Mistakes": "hitmiss.results.mistakes",
     "ModelReport": "hitmiss.results.model",

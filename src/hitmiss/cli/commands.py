@@ -8,6 +8,7 @@ from hitmiss.cli.command import command
 from hitmiss.cli.exits import tell
 from hitmiss.cli.output import Output
 from hitmiss.errors import InputError, counted
+from hitmiss.options.calibrate import CalibrateOptions
 from hitmiss.options.declaration import Option
 from hitmiss.options.functions import (
     ErrorOptions,
@@ -48,6 +49,18 @@ def threshold(output: Output, **options: Any) -> None:
     hitmiss threshold p.csv --abstain --where "accuracy>=0.99"
     """
     output.deliver(hitmiss.choose_threshold(**options))
+
+
+@command(Answers, CalibrateOptions, Output, without={"y_pred", "spans"})
+def calibrate(output: Output, **options: Any) -> None:
+    """Find whether to recalibrate the probabilities, and fit the simplest map that serves.
+
+    \b
+    hitmiss calibrate predictions.csv
+    hitmiss calibrate p.csv --score 'logit_*' --logits -o map.json
+    hitmiss calibrate p.csv --prevalence 0.01 --require "ece<=0.01"
+    """
+    output.deliver(hitmiss.calibrate(**options))
 
 
 @command(Answers, SliceOptions, Output)

@@ -12,7 +12,17 @@ from typer.core import TyperCommand, TyperGroup
 from hitmiss.advice import CommandLine, Flag, Flags, command_line
 from hitmiss.cli.arguments import parse
 from hitmiss.cli.baseline import baseline
-from hitmiss.cli.commands import agreement, errors, monitor, rate, report, slices, tally, threshold
+from hitmiss.cli.commands import (
+    agreement,
+    calibrate,
+    errors,
+    monitor,
+    rate,
+    report,
+    slices,
+    tally,
+    threshold,
+)
 from hitmiss.cli.compare import compare
 from hitmiss.cli.counts import counts
 from hitmiss.cli.exits import exit_status
@@ -27,6 +37,7 @@ COMMANDS = {
         report,
         counts,
         threshold,
+        calibrate,
         compare,
         slices,
         errors,

@@ -1,5 +1,7 @@
 """Whether a report's probabilities are right, and whether acting on them pays."""
 
+from collections.abc import Sequence
+
 from hitmiss.measures.registry import title_of
 from hitmiss.render.cells import show
 from hitmiss.render.document import Axis, LineChart, Series
@@ -43,6 +45,10 @@ def calibration_chart(report: Report, calibration: Calibration) -> LineChart:
         Series("groups" if smooth else "model", curve.x, curve.y, curve.low, curve.high, "dots")
     ]
     lines += [banded("smoothed", smooth)] if smooth else []
+    return reliability_chart("Calibration", words, lines)
+
+
+def reliability_chart(title: str, words: str, lines: Sequence[Series]) -> LineChart:
     # The risks of a rare event would all lie in one corner.
     most = max(value or 0 for line in lines for value in (*line.x, *line.y))
     span = (0, 1.5 * most if 0 < most < 0.3 else 1)
@@ -51,7 +57,7 @@ def calibration_chart(report: Report, calibration: Calibration) -> LineChart:
         Axis("share that came true", span),
         [*lines, guide("perfect")],
         kind="calibration",
-        title="Calibration",
+        title=title,
         description=words,
     )
 

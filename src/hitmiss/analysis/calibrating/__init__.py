@@ -1,0 +1,1 @@
+"""Whether to recalibrate, and by which map."""
