@@ -11,7 +11,7 @@ from hitmiss.counting.tables import Evidence
 from hitmiss.errors import InputError
 from hitmiss.formulas.arrays import Floats
 from hitmiss.formulas.metric import Metric
-from hitmiss.meaning.interpret import interpret
+from hitmiss.meaning.interpret import by_family, interpret
 from hitmiss.meaning.resolve import Resolved, resolve
 from hitmiss.meaning.score_checks import checked
 from hitmiss.meaning.settled import Meaning
@@ -42,8 +42,9 @@ class CountedModel:
             raise InputError("every weight is below 1e-100.\nMultiply them all by one number.")
         settings, origin = ledger.settings, ledger.origin
         part = with_marks_blank(part, settings) if settings.adjust else part
+        part, families = by_family(part, settings)
         known = labelled_part(part) if settings.adjust else part
-        meaning = checked(known, interpret(part, settings, origin), origin)
+        meaning = checked(known, interpret(part, settings, origin, families), origin)
         model = cls(part, meaning, origin, ledger.gaps)
         if len(known.keys) == len(part.keys):
             return model
@@ -51,7 +52,7 @@ class CountedModel:
         if model.review and (meaning.by_rarity or meaning.two_alike):
             # A class is rare or not among all the rows, whatever it is among the labelled ones.
             weighed = replace(part, mass=replace(part.mass, weight=model.review.cell_weights))
-            meaning = checked(known, interpret(weighed, settings, origin), origin)
+            meaning = checked(known, interpret(weighed, settings, origin, families), origin)
             model = cls(part, meaning, origin, ledger.gaps).with_part(part)
         if (reason := obstacle(model.review)) and not in_part:
             raise InputError(f"{reason}.\nLabel a random sample of them.")

@@ -19,17 +19,29 @@ from hitmiss.tally.gaps import add_gaps, describe
 from hitmiss.tally.sharing import without_folders
 
 
+def _merged(part: Part, meaning: Meaning) -> Iterator[Finding]:
+    if meaning.families is None:
+        return
+    from hitmiss.analysis.family_notes import merging_notes
+
+    yield from merging_notes(part, meaning)
+
+
 def _reconciled(meaning: Meaning) -> Iterator[Finding]:
     settings = meaning.settings
+    labels = meaning.families.classes if meaning.families else meaning.labels
     meant = translations(meaning.pred, settings)
     said = [] if settings.from_scores else [text for text in meaning.pred if text not in meant]
     # Not the sentences that a class was found in: they are the rows' own text.
-    read = {**meaning.truth, **match(said, meaning.labels, settings.exact_labels)}
+    truth = (
+        match(meaning.truth, labels, settings.exact_labels) if meaning.families else meaning.truth
+    )
+    read = {**truth, **match(said, labels, settings.exact_labels)}
     names = dict(meaning.settings.class_names)
     pairs = [
-        f"{quoted(value)} as {quoted(meaning.labels[place])}"
+        f"{quoted(value)} as {quoted(labels[place])}"
         for value, place in read.items()
-        if meaning.labels[place] not in (value, names.get(value)) and not value.startswith(WITHHELD)
+        if labels[place] not in (value, names.get(value)) and not value.startswith(WITHHELD)
     ]
     if pairs:
         shown = joined(first_few(pairs, 4))
@@ -180,12 +192,13 @@ def notes(
     part: Part, meaning: Meaning, origin: Origin, gaps: tuple[Gap, ...]
 ) -> tuple[Finding, ...]:
     if meaning.settings.spans:  # types are as typed, and each prediction is one
-        return tuple(_gaps(gaps, scored=False))
+        return (*_gaps(gaps, scored=False), *_merged(part, meaning))
     return (
         *_gaps(gaps, meaning.scoring is not None),
         *_unknown(part, meaning),
         *_answers(part, meaning),
         *_reconciled(meaning),
+        *_merged(part, meaning),
         *_unknown_cells(part, meaning),
         *_positive(meaning),
         *_scores(part, meaning, origin),

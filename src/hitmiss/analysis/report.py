@@ -82,7 +82,7 @@ def _classes(
         four = np.stack(counts.cells()[:4], axis=-1).tolist()
         cells = [dict(zip(("tp", "fp", "fn", "tn"), row, strict=True)) for row in four]
     if model.meaning.settings.spans:
-        kinds = errors_by_type(model.part, evidence.labels).values()
+        kinds = errors_by_type(model.part, model.meaning).values()
         found = ({name: own[name] for name in ("tp", "fp", "fn")} for own in cells)
         cells = [own | errors for own, errors in zip(found, kinds, strict=True)]
     total = model.cells.support
@@ -185,6 +185,10 @@ def build_report(model: CountedModel, plan: Plan) -> Report:
         projected=projected,
         slices=slices,
     )
+    if meaning.families and not obstacle(model.review):
+        from hitmiss.analysis.families import with_family_errors
+
+        report = with_family_errors(report, model, level)
     if reason := obstacle(model.review):
         report = _in_part(report, model, reason)
     elif plan.own.get("cost"):

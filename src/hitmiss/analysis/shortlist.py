@@ -22,6 +22,7 @@ from hitmiss.io.formats.base import counting_from
 from hitmiss.io.formats.frames import NAME as IN_MEMORY
 from hitmiss.meaning.answers import read_answers
 from hitmiss.meaning.classes import distinct_labels
+from hitmiss.meaning.merging import with_families
 from hitmiss.meaning.separators import Separators
 from hitmiss.meaning.settled import Meaning
 from hitmiss.meaning.spans import with_types
@@ -44,6 +45,7 @@ class Premise(NamedTuple):
         bare = Meaning(
             meaning.settings, meaning.task, meaning.labels, {}, {}, positive, meaning.scoring
         )
+        bare = replace(bare, families=meaning.families)
         return cls(bare, Separators.of([part.keys for part in ledger.parts], ledger.settings))
 
     def holds(self, whole: "Premise") -> bool:
@@ -56,20 +58,24 @@ class Premise(NamedTuple):
 
     def spelled(self, rows: Rows) -> Meaning | None:
         """The meaning for some split rows. None if they have a further class."""
-        if (meaning := self.meaning).settings.spans:
-            used = Rows(pruned(rows.truth), rows.pred and pruned(rows.pred))
-            meaning = with_types(used, meaning.settings, meaning.labels)
-            return meaning if meaning.labels == self.meaning.labels else None
-        truth, pred = (
-            distinct_labels(column and pruned(column)) for column in (rows.truth, rows.pred)
-        )
-        labels, exact = self.meaning.labels, self.meaning.settings.exact_labels
+        used, own = Rows(pruned(rows.truth), rows.pred and pruned(rows.pred)), self.meaning
         try:
-            answers = read_answers(pred, labels, self.meaning.settings).classes
+            if own.families:
+                meaning = with_families(used, own.families, own.settings, self._indexed)
+            else:
+                meaning = self._indexed(used)
         except InputError:  # a word is translated into a further class
             return None
-        meaning = replace(self.meaning, truth=match(truth, labels, exact), pred=answers)
-        return meaning if len(meaning.truth) == len(truth) else None
+        whole = own.settings.spans or len(meaning.truth) == len(distinct_labels(used.truth))
+        return meaning if whole and meaning.labels == own.labels else None
+
+    def _indexed(self, rows: Rows) -> Meaning:
+        settings, labels = self.meaning.merged_settings, self.meaning.labels
+        if settings.spans:
+            return with_types(rows, settings, labels)
+        truth = match(distinct_labels(rows.truth), labels, settings.exact_labels)
+        answers = read_answers(distinct_labels(rows.pred), labels, settings).classes
+        return replace(self.meaning, truth=truth, pred=answers)
 
 
 class Shortlist(NamedTuple):

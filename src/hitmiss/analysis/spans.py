@@ -6,13 +6,19 @@ from hitmiss.counting.pairs import count_pairs
 from hitmiss.counting.part import Part
 from hitmiss.counting.tags import OUTSIDE, error_kind
 from hitmiss.estimate import Estimate
+from hitmiss.meaning.settled import Meaning
 
 KINDS = ("wrong_type", "wrong_boundary", "missed", "spurious")
 
 
-def errors_by_type(part: Part, types: tuple[str, ...]) -> dict[str, dict[str, float]]:
+def errors_by_type(part: Part, meaning: Meaning) -> dict[str, dict[str, float]]:
     """A spurious span counts under its predicted type, and any other error under the true one."""
-    truth, pred = part.keys.truth, part.keys.pred
+    keys, types = part.keys, meaning.labels
+    if meaning.families:
+        from hitmiss.meaning.merging import family_rows
+
+        keys = family_rows(keys, meaning)
+    truth, pred = keys.truth, keys.pred
     assert pred is not None
     found = {name: dict.fromkeys(KINDS, 0.0) for name in types}
     sizes = len(truth.values), len(pred.values)

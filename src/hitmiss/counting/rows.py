@@ -112,6 +112,7 @@ class Settings:
     numbered: bool = False  # clusters are a tally's own items or sentences, which no other has
     extract: str | None = None  # "first", "last", or the pattern that has been applied
     pred_map: tuple[tuple[str, str], ...] = ()  # each word with its class
+    label_map: tuple[tuple[str, str], ...] = ()  # each class or pattern with its family
     costs: tuple[tuple[str, float], ...] = ()  # by role, those that are one number for all rows
     cost_matrix: tuple[CostEntry, ...] = ()
 

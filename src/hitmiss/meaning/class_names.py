@@ -30,15 +30,15 @@ def given_names(given: Sequence[str], settings: Settings) -> tuple[str, ...]:
     return tuple(map(names_of(given, settings).__getitem__, given))
 
 
-def _renamed(column: Coded, names: dict[str, str]) -> Coded:
+def renamed(column: Coded, names: dict[str, str]) -> Coded:
     names = names | {UNKNOWN + label: UNKNOWN + name for label, name in names.items()}
 
-    def renamed(value: Value) -> Value:
+    def named(value: Value) -> Value:
         return (
             tuple(map(names.__getitem__, value)) if isinstance(value, tuple) else names[str(value)]
         )
 
-    return Coded(column.codes, tuple(value and renamed(value) for value in column.values))
+    return Coded(column.codes, tuple(value and named(value) for value in column.values))
 
 
 def _score_names(settings: Settings) -> tuple[str | None, ...]:
@@ -52,7 +52,7 @@ def _score_names(settings: Settings) -> tuple[str | None, ...]:
 
 def named_column(column: Coded, settings: Settings) -> Coded:
     """With a name for each class that was a number."""
-    return _renamed(column, names_of(distinct_labels(column), settings))
+    return renamed(column, names_of(distinct_labels(column), settings))
 
 
 def named_settings(settings: Settings) -> Settings:
@@ -62,8 +62,11 @@ def named_settings(settings: Settings) -> Settings:
     if positive is None and len(ids) == 2 and not (settings.multilabel or settings.background):
         usual = usual_positive(ids)  # a lone score is that of 1, whatever it is called
         positive = None if usual is None else names[usual]
+    named = dict(settings.class_names)  # a rule for a number has a number for its family too
+    rules = [(named[a], named.get(b, b)) if a in named else (a, b) for a, b in settings.label_map]
     return replace(
         settings,
+        label_map=tuple(rules),
         labels=given_names(settings.labels or names, settings),
         positive=positive,
         background=given_names(settings.background, settings),
@@ -87,7 +90,7 @@ def with_names(
         )
     keys = part.keys
     keys = replace(
-        keys, truth=_renamed(keys.truth, name), pred=keys.pred and _renamed(keys.pred, name)
+        keys, truth=renamed(keys.truth, name), pred=keys.pred and renamed(keys.pred, name)
     )
     meaning = interpret(replace(part, keys=keys), named_settings(settings))
     return replace(

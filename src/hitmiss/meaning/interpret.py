@@ -15,6 +15,7 @@ from hitmiss.counting.tasks import BINARY
 from hitmiss.errors import InputError, listed, nearest, quoted
 from hitmiss.meaning.class_names import with_names
 from hitmiss.meaning.classes import with_classes
+from hitmiss.meaning.families import Families
 from hitmiss.meaning.score_owners import with_scores
 from hitmiss.meaning.settled import Meaning
 from hitmiss.meaning.spans import with_types
@@ -59,9 +60,31 @@ def _by_size(part: Part, meaning: Meaning) -> Meaning:
     return meaning
 
 
-def interpret(part: Part, settings: Settings, origin: Origin) -> Meaning:
-    """Settle the classes, the positive one, and what the scores belong to; or stop and say why."""
+def by_family(part: Part, settings: Settings) -> tuple[Part, Families | None]:
+    """Under `label_map`: the part with a score for each family, and the families."""
+    if not settings.label_map:
+        return part, None
+    from hitmiss.meaning.merging import settle_families
+
+    families = settle_families(part, settings)
+    return families.counted(part), families
+
+
+def interpret(
+    part: Part, settings: Settings, origin: Origin, families: Families | None = None
+) -> Meaning:
+    """Settle the classes, the positive one, and what the scores belong to; or stop and say why.
+
+    `part` and `families` are from `by_family`.
+    """
     settle = partial(_settled, origin=origin)
+    if families:
+        from hitmiss.meaning.merging import with_families
+
+        merged = families.settings
+        return with_families(
+            part.keys, families, settings, lambda keys: settle(replace(part, keys=keys), merged)
+        )
     return with_names(part, settings, settle) if settings.class_names else settle(part, settings)
 
 

@@ -36,6 +36,11 @@ def _strays(sets: Coded, index: Mapping[str, int]) -> Floats | None:
     return strays if strays.any() else None
 
 
+def _columns(rows: Rows, meaning: Meaning) -> Floats | None:
+    merged = meaning.families and meaning.families.scores
+    return merged.of(rows.scores) if merged and rows.scores is not None else rows.scores
+
+
 @dataclass(frozen=True)
 class Resolved:
     """An entry for each row, or for each cell of a part. Each field is worked out on first use."""
@@ -60,7 +65,8 @@ class Resolved:
         if not self.meaning.settings.partial:
             return None
         marks = {UNKNOWN + label: place for label, place in self.meaning.truth.items()}
-        return ~self._classes(self.keys.truth, marks)
+        # A family applies if one of its labels does, whatever is known of the others.
+        return np.asarray(~self._classes(self.keys.truth, marks) | self.truth)
 
     def hits(self, place: int) -> Bools:
         """The entries that are truly of one class."""
@@ -104,12 +110,17 @@ class Resolved:
         return ~self.decisions.right
 
     @cached_property
+    def columns(self) -> Floats | None:
+        """Of rows, not cells: the score columns that `Meaning.scoring` is about."""
+        return _columns(self.keys, self.meaning)
+
+    @cached_property
     def oriented(self) -> Floats | None:
         """Of rows, not cells: see `Scoring.oriented`."""
         scoring, own, owner = self.meaning.scoring, self.meaning.scored_class, self.score_owner
-        if scoring is None or self.keys.scores is None:
+        if scoring is None or self.columns is None:
             return None
-        return scoring.oriented(self.keys.scores, own, None if owner is None else owner == own)
+        return scoring.oriented(self.columns, own, None if owner is None else owner == own)
 
     @cached_property
     def usable(self) -> Bools:
@@ -188,7 +199,8 @@ def resolve(source: Rows | Part, meaning: Meaning) -> Resolved:
         held = source.scores if isinstance(source.scores, ScoreRows) else None
         mass = replace(source.mass, fold=source.folds())
         return Resolved(meaning, source.keys, source.call, mass, held)
-    settings, scores, cluster = meaning.settings, source.scores, source.cluster
-    call = calls(scores, settings) if scores is not None and settings.from_scores else None
+    settings, cluster = meaning.merged_settings, source.cluster
+    scores = _columns(source, meaning) if settings.from_scores else None
+    call = None if scores is None else calls(scores, settings)
     fold = None if cluster is None else np.unique(cluster, return_inverse=True)[1]
     return Resolved(meaning, source, call, mass_of(source, settings, fold))

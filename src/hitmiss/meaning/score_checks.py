@@ -34,7 +34,9 @@ def check_columns(part: Part, meaning: Meaning) -> None:
     if scoring and scoring.competing and isinstance(rows, ScoreRows):
         truth = keys.truth.translate(meaning.truth)
         pred = None if keys.pred is None else keys.pred.translate(meaning.pred)
-        check_order(Positions(rows, meaning.labels, scoring.columns, truth, pred, meaning.settings))
+        check_order(
+            Positions(rows, meaning.labels, scoring.columns, truth, pred, meaning.merged_settings)
+        )
 
 
 def _follows_scores(part: Part, meaning: Meaning) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from hitmiss.counting.calls import DEFAULT_THRESHOLD
 from hitmiss.counting.rows import Settings
 from hitmiss.counting.tasks import BINARY, Task
+from hitmiss.meaning.families import Families
 from hitmiss.meaning.scoring import Scoring
 
 
@@ -25,6 +26,12 @@ class Meaning:
     background: tuple[int, ...] = ()  # averages leave these out
     two_ways: frozenset[str] = frozenset()  # predictions whose first and last class differ
     adjusted: bool = False  # the weights stand for unlabelled rows, so the truth did not set them
+    families: Families | None = None  # under `label_map`; `labels` are then the families
+
+    @property
+    def merged_settings(self) -> Settings:
+        """With the score columns and thresholds that `scoring` is about."""
+        return self.families.settings if self.families else self.settings
 
     @property
     def scored_class(self) -> int:
@@ -47,7 +54,7 @@ class Meaning:
     @property
     def threshold(self) -> float | Mapping[str, float] | None:
         """The threshold that the predictions come from, if they do."""
-        given = self.settings.threshold
+        given = self.merged_settings.threshold
         if self.scoring is None or not self.settings.from_scores:
             return None
         if isinstance(given, tuple):

@@ -113,7 +113,7 @@ def _with_scores(estimator: Any, X: Any, pred: Coded, question: Question) -> Mod
     scores[:, [place[label] for label in known]] = values
     if probable or len(labels) != 2:
         return ModelOutputs(pred, scores, labels)
-    positive = question.positive or known[-1]
+    positive = (not question.merging and question.positive) or known[-1]
     column = match([positive], labels, question.exact_labels)[positive]
     return ModelOutputs(pred, scores[:, [column]], (positive,))
 

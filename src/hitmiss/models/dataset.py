@@ -84,6 +84,7 @@ def read_dataset(request: Request, text: Any, drop: Any, keep: Any, show: Any) -
         class_names=checks.class_names(request.class_names),
         background=checks.background(request.background),
         exact_labels=request.exact_labels,
+        label_map=request.label_map or (),
         missing=request.missing,
         weights=weight and ("frequency" if request.frequency_weights else "sampling"),
         clustered=cluster is not None,

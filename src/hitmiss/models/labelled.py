@@ -24,7 +24,8 @@ from hitmiss.meaning.separators import split_cells
 from hitmiss.meaning.settled import Meaning
 from hitmiss.schema import checks
 from hitmiss.schema.batches import Chunk
-from hitmiss.schema.spelling import as_number, in_order
+from hitmiss.schema.label_map import LabelMap, column_thresholds
+from hitmiss.schema.spelling import as_number, in_order, match
 from hitmiss.tally.gaps import add_gaps, check_gaps
 from hitmiss.tally.ledger import Ledger
 
@@ -72,6 +73,31 @@ def _counted(
     return CountedModel.of(Ledger(settings, origin, parts, gaps).merged())
 
 
+def _unmerged(settings: Settings) -> Settings:
+    """A model learns and answers with the classes. Only its evaluation is of their families."""
+    if not settings.label_map:
+        return settings
+    rules = LabelMap(settings.label_map, (), settings.exact_labels)
+    labels = None if rules.are_families(settings.labels or ()) else settings.labels
+    return replace(settings, label_map=(), labels=labels, positive=None, background=())
+
+
+def _merged(settings: Settings, question: "Question") -> Settings:
+    """With the map again, and the classes in any order that was given to their families."""
+    if (given := question.merging) is None:
+        return settings
+    family = LabelMap(given.label_map, question.labels, given.exact_labels).family_of(
+        question.labels
+    )
+    place = match(family.values(), given.labels or (), given.exact_labels)
+    labels = sorted(question.labels, key=lambda label: place.get(family[label], 0))
+    if settings.labels and _unmerged(given).labels:
+        labels = list(settings.labels)
+    return replace(
+        settings, label_map=given.label_map, background=given.background, labels=tuple(labels)
+    )
+
+
 def _check_discrete(truth: Coded, name: str) -> None:
     used = pruned(truth)
     numbers = [as_number(value) for value in used.values if isinstance(value, str)]
@@ -109,8 +135,8 @@ class Labelled:
         rows = replace(concatenate_rows([chunk.rows for chunk in chunks]), pred=None)
         (rows,) = split_cells([rows], settings)
         _check_discrete(rows.truth, name)
+        given, settings = settings, _unmerged(settings)
         model = _counted(rows, replace(settings, predictions=False), origin, gaps)
-        given = settings
         if settings.class_names:  # from here on, the rows hold names
             rows = replace(rows, truth=concatenate([named_column(rows.truth, settings)]))
             settings = replace(named_settings(settings), class_names=(), predictions=False)
@@ -205,22 +231,29 @@ class Labelled:
                 "a threshold needs scores, but the estimator has neither predict_proba nor "
                 "decision_function.\nLeave out the threshold."
             )
+        rules = question.merging.label_map if question.merging else ()
+        threshold = column_thresholds(question.threshold, answers.names, rules)
         settings = replace(
             own,
             predictions=True,
             scores=answers.names,
             from_scores=question.threshold is not None,
-            threshold=checks.thresholds(question.threshold, answers.names, own.multilabel),
+            threshold=checks.thresholds(threshold, answers.names, own.multilabel),
             labels=question.labels,
             positive=question.positive,
             logits=False,  # a decision function is no logit
         )
         if (shares := self.shares(index)) is not None:
             settings = replace(settings, weights="sampling", clustered=True)
-        model = _counted(self._rows(index, answers), settings, self.counted.origin, gaps, shares)
+        rows, settings = self._rows(index, answers), _merged(settings, question)
+        model = _counted(rows, settings, self.counted.origin, gaps, shares)
+        if (families := model.meaning.families) and shares is not None and settings.from_scores:
+            # Merging the scores has counted each answer as a whole row again.
+            rows = replace(rows, scores=resolve(rows, model.meaning).columns)
+            model = replace(model, part=count_shares(rows, families.settings, shares))
         # The user gave no more than `own` says: no order of the classes, and no positive one.
-        given = replace(settings, labels=own.labels and settings.labels)
-        by_rarity = self.meaning.by_rarity and question.positive is not None
+        given = replace(settings, labels=(question.merging or own).labels and settings.labels)
+        by_rarity = self.meaning.by_rarity and question.positive is not None and not rules
         meaning = replace(
             model.meaning, settings=given, by_rarity=by_rarity or model.meaning.by_rarity
         )
@@ -238,6 +271,7 @@ class Question:
     exact_labels: bool
     outputs: tuple[str, ...]  # for multilabel, the label of each column of the model's answers
     naming: Settings  # its `class_names` are for the numbers that the model answers with
+    merging: Settings | None = None  # as they were given, if that was with a `label_map`
 
     @classmethod
     def of(cls, truth: Labelled, threshold: object, further: Sequence[str] = ()) -> "Question":
@@ -247,11 +281,15 @@ class Question:
         positive = None if meaning.positive is None else meaning.labels[meaning.positive]
         if further and settings.positive is None:
             positive = None
-        if threshold is not None and len(labels) > 2 and not settings.multilabel:
+        merging = truth.given if truth.given.label_map else None
+        if merging:
+            merging = named_settings(merging) if merging.class_names else merging
+            positive = merging.positive
+        elif threshold is not None and len(labels) > 2 and not settings.multilabel:
             raise InputError(
                 f"a threshold separates two classes, but there are {len(labels):,}.\n"
                 f"Leave out {option('threshold')} to predict the likeliest class."
             )
         outputs = tuple(names_of(truth.columns, truth.given).values()) or labels
         multilabel, exact = settings.multilabel, settings.exact_labels
-        return cls(labels, positive, threshold, multilabel, exact, outputs, truth.given)
+        return cls(labels, positive, threshold, multilabel, exact, outputs, truth.given, merging)

@@ -20,12 +20,14 @@ from hitmiss.measures.registry import estimate_metrics, needs_scores, of_one_cla
 from hitmiss.models.estimator import counted_answers
 from hitmiss.options.declaration import Option, declared
 from hitmiss.options.functions import IntervalOptions, OrdinalOption
-from hitmiss.options.reading import ClassOptions, ReadOptions, ThresholdOption
+from hitmiss.options.reading import ClassOptions, LabelMapOption, ReadOptions, ThresholdOption
 from hitmiss.stats import design
 from hitmiss.stats.design import Level
 
 
-class ScorerOptions(ClassOptions, ThresholdOption, IntervalOptions, OrdinalOption, total=False):
+class ScorerOptions(
+    ClassOptions, LabelMapOption, ThresholdOption, IntervalOptions, OrdinalOption, total=False
+):
     average: Annotated[
         Average | None, Option("Average over the classes: macro, micro or weighted.")
     ]
@@ -75,7 +77,11 @@ class Scorer:
     def __call__(self, estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
         options = self.options
         target, metric = _target(self.metric, options)
-        reading = {key: value for key, value in options.items() if key in declared(ClassOptions)}
+        reading = {
+            key: value
+            for key, value in options.items()
+            if key in declared(ClassOptions, LabelMapOption)
+        }
         threshold = options.get("threshold")
         scored = needs_scores(metric) or threshold is not None
         model = counted_answers(

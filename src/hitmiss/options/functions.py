@@ -8,6 +8,7 @@ from hitmiss.options.reading import (
     ByOption,
     CostOptions,
     FormOptions,
+    LabelMapOption,
     MistakeCosts,
     MultilabelOption,
     NamingOptions,
@@ -182,7 +183,7 @@ class RateOptions(TableOptions, ThresholdOption, IntervalOptions, SchedulerOptio
 
 
 class ModelOptions(RowOptions, NamingOptions, ThresholdOption, ByOption, ReportOptions,
-        MistakesOption, total=False):
+        MistakesOption, LabelMapOption, total=False):
     """For rows whose predictions are still to be made."""
 
 

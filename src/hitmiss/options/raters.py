@@ -4,11 +4,11 @@ from typing import Annotated, Any
 
 from hitmiss.options.declaration import Option, comma_list, share
 from hitmiss.options.functions import Intervals, Several
-from hitmiss.options.reading import FormOptions, Texts
+from hitmiss.options.reading import FormOptions, LabelMapOption, Texts
 
 
 # fmt: off
-class AgreementOptions(FormOptions, total=False):
+class AgreementOptions(FormOptions, LabelMapOption, total=False):
     raters: Annotated[Several, Option("A column for each rater: a comma list or a pattern like "
         "'judge_*'.", "COLS", guide="raters")]
     rater: Annotated[str | None, Option("Or, with a line for each rating, who gave it.", "COL",

@@ -104,6 +104,12 @@ class NamingOptions(TypedDict, total=False):
         repeatable=True, restated=True, guide="training", python="It may be a list.")]
 
 
+class LabelMapOption(TypedDict, total=False):
+    label_map: Annotated[Any, Option("Merge classes into families, as in 'bill.*=bill'; or a file "
+        "of such rules.", "RULE", "Classes", repeatable=True, restated=True, guide="families",
+        python="Or pass a mapping.", known_as=("class_map", "label_mapping"))]
+
+
 class NetworkOptions(NamingOptions, total=False):
     """For what a network gives."""
 
@@ -116,7 +122,7 @@ class NetworkOptions(NamingOptions, total=False):
 
 
 class TableOptions(RowOptions, NetworkOptions, MultilabelOption, TextOptions, FormOptions,
-        total=False):
+        LabelMapOption, total=False):
     """For a table of predictions."""
 
     data: Annotated[Any, Option("A frame, a path, a glob, a list of paths, a database cursor or an "

@@ -64,12 +64,12 @@ class Predictions:
                 columns[role] = np.array([spell(text) for text in lists], object)
             else:
                 columns[role] = names[said]
-        if rows.scores is not None and meaning.scoring is not None:
+        if resolved.columns is not None and meaning.scoring is not None:
             headings = _headings(labels, "p" if meaning.scoring.probability else "score")
             # One column of two also tells a reader which class is the positive one.
             one = meaning.task is BINARY and meaning.positive is not None
             for at in [meaning.scored_class] if one else range(len(labels)):
-                columns[spell(headings[at])] = rows.scores[:, meaning.scoring.column(at)]
+                columns[spell(headings[at])] = resolved.columns[:, meaning.scoring.column(at)]
         if self.cluster is not None:
             ids = [spell(str(value)) for value in self.cluster.values]
             columns["cluster"] = np.array(ids, object)[self.cluster.codes]

@@ -55,6 +55,23 @@ class HeldOutRater(Record):
     difference: Estimate  # the model's minus the rater's
 
 
+class FamilyResult(Record):
+    """Merged classes. The shares are of the rows whose truth is one of them."""
+
+    classes: tuple[str, ...]
+    within: IfAny[Estimate | None] = None
+    across: IfAny[Estimate | None] = None
+
+
+class FamilyErrors(Record):
+    """The shares of rows with the right family but the wrong class, and with the wrong family."""
+
+    within: Estimate
+    across: Estimate
+    share_within: Estimate  # of the mistakes of both kinds
+    by_family: Mapping[str, FamilyResult]
+
+
 def _with_zeros(report: "Report") -> Confusion | None:
     if report.confusion is None:
         return None
@@ -84,6 +101,7 @@ class Report(Result):
     findings: tuple[Finding, ...] = ()
     no_answer: IfAny[Mapping[str, Count]] = field(default_factory=dict)  # by true class
     span_errors: IfAny[Mapping[str, Count]] = field(default_factory=dict)  # by kind
+    families: IfAny[FamilyErrors | None] = None  # under `label_map`
     slices: IfAny[Mapping[str, Mapping[str, Slice]]] = field(default_factory=dict)
     costs: IfAny[Costs | None] = None
     projected: IfAny[Projection | None] = None

@@ -39,7 +39,14 @@ def plan(request: Request, inputs: dict[str, Input], sampler: Sampler = read_sam
     by = _slice_names(assignment)
     ignored = [] if forms.multilabel else ignored_labels(request, multilabel=False)
     names = _without_padding(checks.class_names(request.class_names), ignored, len(forms.scores))
-    threshold = checks.thresholds(request.threshold, forms.scores, forms.multilabel, names)
+    threshold = request.threshold
+    if rules := request.label_map or ():
+        from hitmiss.schema.label_map import check_combination, check_ignored, column_thresholds
+
+        check_combination(bool(assignment.raters), request.accept_any)
+        check_ignored(rules, ignored)
+        threshold = column_thresholds(threshold, forms.scores, rules)
+    threshold = checks.thresholds(threshold, forms.scores, forms.multilabel, names)
     logits = are_logits(request.logits, score.columns if score else (), threshold)
     narrow = score and checks.narrow_type(inputs[score.input].head.columns[score.columns[0]])
     narrow = None if logits else narrow
@@ -90,6 +97,7 @@ def plan(request: Request, inputs: dict[str, Input], sampler: Sampler = read_sam
         background=checks.background(request.background),
         extract=extraction(request.extract),
         pred_map=word_map(request.pred_map),
+        label_map=rules,
     )
     if request.fixed_costs or request.cost_matrix:
         from hitmiss.schema.costs import with_fixed_costs

@@ -24,6 +24,7 @@ from hitmiss.schema import checks, encode, join
 from hitmiss.schema.batches import MAX_WEIGHT
 from hitmiss.schema.columns.raters import named, one_column, rating_columns
 from hitmiss.schema.crossing import columns_in, groupings
+from hitmiss.schema.label_map import LabelMap
 from hitmiss.schema.request import Request
 from hitmiss.schema.roles import RoleColumns
 from hitmiss.schema.spelling import as_number, by_spelling, in_order, match, rating_gaps, spelling
@@ -60,6 +61,13 @@ def _classes(typed: Sequence[Any], request: Request) -> tuple[list[str], dict[An
             f"the ratings have {len(values):,} different values ({listed(values, 3)}), so they "
             "look like scores or ids, not classes.\nName the raters' columns, or round the scores."
         )
+    family = dict(zip(values, values, strict=True))
+    if request.label_map:
+        rules = LabelMap(request.label_map, values, exact)
+        rules.check_used([*values, *(labels or ())])
+        family, values = (found := rules.family_of(values)), list(dict.fromkeys(found.values()))
+        if labels and not rules.are_families(labels):
+            labels = tuple(dict.fromkeys(rules.family_of(labels).values()))
     if labels is None:
         longest_first = sorted(values, key=lambda value: (len(value), value), reverse=True)
         names = {value if exact else spelling(value): value for value in longest_first}
@@ -70,7 +78,7 @@ def _classes(typed: Sequence[Any], request: Request) -> tuple[list[str], dict[An
             f"the ratings hold {listed(unlisted)}, but the labels given are {listed(labels)}.\n"
             f"List every class with {option('labels')}, or leave that option out."
         )
-    return list(labels), known
+    return list(labels), {value: known[name] for value, name in family.items()}
 
 
 def _uses(column: Coded) -> Counter[Any]:

@@ -67,4 +67,8 @@ def make_request(
         from hitmiss.schema.costs import set_apart
 
         given = set_apart(given)
+    if given.get("label_map") is not None:  # here, since workers may not have its file
+        from hitmiss.schema.label_map_file import read_rules
+
+        given["label_map"] = read_rules(given["label_map"])
     return Request(true=y_true, pred=y_pred, score=y_score, graded="graded" in options, **given)

@@ -137,6 +137,10 @@ class Review:
         columns = [column.codes for column in keys.by.values()]
         if keys.pred is not None and self.whole.call is not None:
             columns.append(keys.pred.translate(self.meaning.pred) + 1)
+        if keys.pred is not None and (families := self.meaning.families):
+            # Rows may have been chosen by their predicted class, before it was merged.
+            places = {label: place for place, label in enumerate(families.classes)}
+            columns.append(keys.pred.translate(places) + 1)
         rows = self.mass.rows * (self.mass.weight > 0)
         # Entries without weight stand for nothing, so they decide no cut.
         cell, held = self.cell[rows > 0], rows > 0

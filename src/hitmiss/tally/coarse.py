@@ -19,7 +19,7 @@ from hitmiss.formulas.arrays import Bools, Floats, Ints, group_sum
 from hitmiss.formulas.forecasts import Standing, log_loss
 from hitmiss.formulas.metric import Metric
 from hitmiss.meaning.classes import distinct_labels
-from hitmiss.meaning.interpret import interpret
+from hitmiss.meaning.interpret import by_family, interpret
 from hitmiss.meaning.resolve import Resolved
 from hitmiss.meaning.score_checks import check_columns
 from hitmiss.meaning.scoring import Scoring
@@ -41,7 +41,8 @@ def bind(part: Part, settings: Settings) -> Binding:
     assert isinstance(part.scores, ScoreRows)
     columns = dict.fromkeys(distinct_labels(part.keys.truth), UNBOUND)
     try:
-        meaning = interpret(replace(part, scores=part.scores.take(slice(1))), settings, Origin())
+        first, families = by_family(replace(part, scores=part.scores.take(slice(1))), settings)
+        meaning = interpret(first, settings, Origin(), families)
     except InputError:  # if the whole has the same fault, that is the better thing to report
         pass
     else:

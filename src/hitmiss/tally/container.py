@@ -20,7 +20,7 @@ from hitmiss.tally.files import MAGIC
 
 VERSION = 2
 # The names that a header may list in `requires`: additions that a reader could not pass over.
-UNDERSTOOD: frozenset[str] = frozenset({"adjust", "answers", "costs", "periods"})
+UNDERSTOOD: frozenset[str] = frozenset({"adjust", "answers", "families", "costs", "periods"})
 PREFIX = struct.Struct("<8sIIQ")  # the magic, the version, the header's bytes and the file's
 CHECKSUM_BYTES = 32
 MOST_BYTES = 4 << 30

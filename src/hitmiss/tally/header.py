@@ -42,6 +42,7 @@ class SavedSettings(Struct):
     every: Literal["hour", "day", "week", "month"] | None = None
     extract: str | None = None
     pred_map: tuple[tuple[str, str], ...] = ()
+    label_map: tuple[tuple[str, str], ...] = ()
     costs: tuple[tuple[Literal["cost_fp", "cost_fn"], float], ...] = ()
     cost_matrix: tuple[tuple[str | int, str | int, float], ...] = ()
 

@@ -128,6 +128,9 @@ class Ledger:
     def _over_budget(self) -> bool:
         if not self.settings.scores or self.settings.adjust or self.settings.partial:
             return False
+        # A family's score is a row's sum, which no histogram of each column can give.
+        if self.settings.label_map and (self.settings.multilabel or len(self.settings.scores) > 2):
+            return False
         rows = sum(len(part.scores) for part in self.parts if isinstance(part.scores, ScoreRows))
         sketches = self._sketches()
         most = budget.BUDGET.most_rows(len(self.settings.scores), sketches > 0)

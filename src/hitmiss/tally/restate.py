@@ -17,6 +17,7 @@ from hitmiss.formulas.arrays import Bools
 from hitmiss.options import READING, ROLES
 from hitmiss.schema import checks
 from hitmiss.schema.crossing import columns_in, groupings_among
+from hitmiss.schema.label_map import check_ignored, column_thresholds
 from hitmiss.schema.logits import are_logits, checked_switch, probabilities
 from hitmiss.schema.request import Request, missing_policy
 from hitmiss.schema.roles import RoleColumns
@@ -123,7 +124,9 @@ def _with_fewer_rows(ledger: Ledger, request: Request) -> Ledger:
             raise _refused(option("filter"), f"it was sliced by {known}")
         test = RowCondition.parse(text, settings.by, settings.exact_labels)
         ledger = _without(ledger, "filter", partial(_failing, test), test.failing, "filtered")
-    for label in ignored_labels(request, settings.multilabel):
+    ignored = ignored_labels(request, settings.multilabel)
+    check_ignored(settings.label_map, () if settings.multilabel else ignored)
+    for label in ignored:
         step = IgnoreLabel(RoleColumns("", ()), label, settings.exact_labels)
         if settings.spans and any(step.cells(part).any() for part in ledger.parts):
             raise _refused(option("ignore_label"), "its tags have been joined into spans")
@@ -141,9 +144,8 @@ def _at_threshold(ledger: Ledger, request: Request) -> Ledger:
     given = option("score" if request.threshold is None else "threshold")
     if not settings.scores:
         raise _refused(given, "it holds no scores")
-    level = checks.thresholds(
-        request.threshold, settings.scores, settings.multilabel, settings.class_names
-    )
+    level = column_thresholds(request.threshold, settings.scores, settings.label_map)
+    level = checks.thresholds(level, settings.scores, settings.multilabel, settings.class_names)
     are_logits(settings.logits, ["scores"], level)
     level = checks.in_precision_of(level, ledger.origin.score_type)
     wanted = replace(settings, from_scores=True, threshold=level)
@@ -217,6 +219,7 @@ def restated(ledger: Ledger, request: Request, stated: set[str]) -> Ledger:
         "labels": checks.class_list(request.labels),
         "positive": checks.positive_class(request.positive),
         "class_names": () if settings.spans else checks.class_names(request.class_names),
+        "label_map": request.label_map or (),
     }
     for name, given in classes.items():
         if not (own := getattr(settings, name)):

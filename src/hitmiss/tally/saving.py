@@ -101,6 +101,7 @@ def save(ledger: Ledger | None, path: PathLike) -> None:
         header.requires += ("periods",) * bool(ledger.settings.every)
         if ledger.settings.searches or ledger.settings.pred_map:
             header.requires += ("answers",)
+        header.requires += ("families",) * bool(ledger.settings.label_map)
         header.origin = to_saved(ledger.origin, SavedOrigin)
         header.gaps = tuple(to_saved(gap, SavedGap) for gap in ledger.gaps)
         for part in ledger.parts:

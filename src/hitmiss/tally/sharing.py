@@ -11,6 +11,7 @@ from hitmiss.meaning.answers import summaries
 from hitmiss.meaning.class_names import given_names
 from hitmiss.meaning.classes import distinct_labels, seen_classes
 from hitmiss.meaning.separators import split_cells
+from hitmiss.schema.label_map import LabelMap
 from hitmiss.schema.names import classes_named_by
 from hitmiss.schema.spelling import WITHHELD, match, withheld
 from hitmiss.tally.gaps import add_gaps
@@ -44,6 +45,8 @@ def _without_free_text(part: Part, settings: Settings) -> Part:
     if hidden and not settings.multilabel:
         own = settings.labels or [name for _, name in settings.class_names]
         own = given_names(own, settings) or seen_classes(keys, settings)
+        if settings.label_map:
+            own = LabelMap(settings.label_map, own, settings.exact_labels).with_names(own)
         for text, named in summaries(hidden, own, settings).items():
             hidden[text] += named
     # Cells keep their places, so a text must stay apart from its stand-in out of an earlier file.

@@ -13,6 +13,7 @@ from hitmiss.views.common import Fact
 from hitmiss.views.costs import cost_section
 from hitmiss.views.mistakes import mistakes_section
 from hitmiss.views.report_classes import classes_section, confusion_section
+from hitmiss.views.report_families import families_section
 from hitmiss.views.report_metrics import metrics_section
 from hitmiss.views.report_scores import score_sections
 from hitmiss.views.report_slices import slice_sections
@@ -28,6 +29,7 @@ def document(report: Report) -> Document:
         metrics_section(report),
         confusion_section(report),
         classes_section(report),
+        families_section(report),
         span_errors_section(report),
         held_out_section(report),
         *score_sections(report),

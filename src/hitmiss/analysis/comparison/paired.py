@@ -44,7 +44,9 @@ def _common_classes(first: Meaning, *others: Meaning) -> Settings:
             known = match(other.labels, labels, settings.exact_labels)
             labels += [label for label in other.labels if label not in known]
         settings = replace(settings, labels=settings.labels or tuple(in_order(labels)))
-    two_classes = len(settings.labels or first.labels) == 2
+    two_classes = (
+        len(first.labels if first.settings.labels else settings.labels or first.labels) == 2
+    )
     differs = settings.labels != first.settings.labels
     if two_classes and (differs or len({(m.positive, m.by_rarity) for m in (first, *others)}) > 1):
         meant = (m for m in (first, *others) if not m.by_rarity)
@@ -112,7 +114,8 @@ class PairedTests:
         for name, (whole, resolved) in self.models.items():
             rows = resolved.keys.take(index)
             cells = None if mass is None else Part(rows, None, mass.take(index))
-            own = replace(whole, part=_counted(cells or rows, whole.meaning.settings))
+            part, families = _counted(cells or rows, whole.meaning.settings), whole.meaning.families
+            own = replace(whole, part=families.counted(part) if families else part)
             models[name] = PairedModel(own, resolve(cells or rows, whole.meaning))
         scale = self.first.scale
         evidence = {name: replace(m.resolved.evidence, scale=scale) for name, m in models.items()}

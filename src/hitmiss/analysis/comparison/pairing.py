@@ -78,9 +78,15 @@ def _true_labels(rows: Rows, settings: Settings, meaning: Meaning) -> dict[Value
     typed = rows.truth.values
     each = Rows(Coded(np.arange(len(typed)), typed), rows.pred and rows.pred.take(slice(0)))
     truth = split_cells([each], settings)[0].truth
-    place = match(distinct_labels(truth), meaning.labels, settings.exact_labels)
+    names = {label: label for label in distinct_labels(truth)}
+    if meaning.families:
+        known, family = list(meaning.families.family), meaning.families.family
+        names |= {
+            v: family[known[at]] for v, at in match(names, known, settings.exact_labels).items()
+        }
+    place = match(names.values(), meaning.labels, settings.exact_labels)
     sets = ([value] if isinstance(value, str) else value or () for value in truth.values)
-    found = [{label: place.get(label, -1) for label in labels} for labels in sets]
+    found = [{label: place.get(names[label], -1) for label in labels} for labels in sets]
     return {value: found[code] for value, code in zip(typed, truth.codes, strict=True)}
 
 

@@ -19,7 +19,7 @@ from hitmiss.errors import InputError
 from hitmiss.formulas.arrays import Ints
 from hitmiss.io import times
 from hitmiss.io.buffers import from_texts
-from hitmiss.meaning.interpret import CLEARLY_RARER, interpret
+from hitmiss.meaning.interpret import CLEARLY_RARER, by_family, interpret
 from hitmiss.meaning.score_checks import checked
 from hitmiss.meaning.settled import Meaning
 from hitmiss.options.declaration import declared
@@ -206,6 +206,7 @@ def read_timeline(answers: Answers, options: MonitorOptions) -> Timeline:
     if reference is not None:
         ledger = _with_reference(ledger, answers, reading, reference)
     part = with_marks_blank(ledger.parts[0], ledger.settings)
+    part, families = by_family(part, ledger.settings)
     period, first, size = _periods(part, every)
     starts = periods.names_of(np.arange(first, first + size), every)
     usual = np.unique(period)[: USUAL_REFERENCE[every]]  # empty periods do not count
@@ -221,7 +222,8 @@ def read_timeline(answers: Answers, options: MonitorOptions) -> Timeline:
             f"{option('reference_until')} a later date, or labelled rows as {option('reference')}."
         )
     known = part if has_truth(part).all() else labelled_part(part)
-    meaning = checked(known, interpret(part, ledger.settings, ledger.origin), ledger.origin)
+    meaning = interpret(part, ledger.settings, ledger.origin, families)
+    meaning = checked(known, meaning, ledger.origin)
     if not meaning.decides:
         raise InputError(
             "the scores are no probabilities, so they make no predictions to watch.\n"

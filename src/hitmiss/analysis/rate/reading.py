@@ -15,6 +15,7 @@ from hitmiss.meaning.answers import read_answers, translations
 from hitmiss.meaning.classes import distinct_labels
 from hitmiss.options.functions import RateOptions
 from hitmiss.options.reading import ReadOptions
+from hitmiss.schema.label_map import LabelMap
 from hitmiss.schema.spelling import as_number, in_order, match
 from hitmiss.tally.adjusting import with_marks_blank
 from hitmiss.tally.ledger import Ledger
@@ -69,8 +70,13 @@ def _grades_as_truth(ledger: Ledger) -> Ledger:
             f"{option('extract')} looks for the classes, and there are no labels to name them.\n"
             f"List them with {option('labels')}."
         )
-    if (meant := translations(said, settings)) or settings.labels:
-        labels = settings.labels or tuple(in_order(list({meant.get(text, text) for text in said})))
+    listed_classes = settings.labels
+    if listed_classes and LabelMap(settings.label_map, said, settings.exact_labels).are_families(
+        listed_classes
+    ):
+        listed_classes = None
+    if (meant := translations(said, settings)) or listed_classes:
+        labels = listed_classes or tuple(in_order(list({meant.get(text, text) for text in said})))
         classes = read_answers(said, labels, settings).classes
         read = {text: labels[place] for text, place in classes.items()}
     if not read:
@@ -93,6 +99,9 @@ def _success_as_positive(ledger: Ledger) -> Ledger:
     others = sorted(set(said).difference(match(said, classes, settings.exact_labels)))
     if len(classes) == len(others) == 1 and not settings.labels:  # the few labels lack a class
         settings = replace(settings, labels=(classes := tuple(in_order([*classes, *others]))))
+    if settings.label_map:
+        rules = LabelMap(settings.label_map, classes, settings.exact_labels)
+        classes = list(dict.fromkeys(rules.family_of(classes).values()))
     successes = [label for label in classes if label.casefold() in SUCCESSES]
     if settings.positive is None and len(classes) <= 2 and successes:
         settings = replace(settings, positive=successes[0])
