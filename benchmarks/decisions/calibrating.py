@@ -108,15 +108,17 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     for settings in (calibrated, miscalibrated):
-        heading = "rows | map advised | log loss | Brier | ECE | change | commonest"
-        print(f"\n| {settings.__name__} model | {heading} |\n|---|{'--:|' * 6}---|")
+        heading = "rows | map advised | log loss | Brier | ECE | change"
+        print(f"\n| {settings.__name__} model | {heading} |\n|---|{'--:|' * 6}")
         for each in settings():
             rng = np.random.default_rng([options.seed, zlib.crc32(each.name.encode()), each.rows])
             chosen, covered = simulate(each, options.runs, rng)
             shares = [1 - chosen["none"] / chosen.total()]
-            shares += [covered.get(name, np.nan) for name in ("log_loss", "brier", "ece", "change")]
+            shares += [covered[name] for name in ("log_loss", "brier", "ece")]
             cells = [each.name, f"{each.rows:,}", *(f"{share:.1%}" for share in shares)]
-            print(f"| {' | '.join(cells)} | {chosen.most_common(1)[0][0]} |", flush=True)
+            # A change is given only with a map, which for a calibrated model is a false alarm.
+            cells.append(f"{covered['change']:.1%}" if settings is miscalibrated else "")
+            print(f"| {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

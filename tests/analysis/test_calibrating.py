@@ -52,6 +52,20 @@ def test_the_simplest_map_that_undoes_the_fault_is_chosen(slope, level, method):
     assert choice.expected["log_loss"].value == pytest.approx(0.46, abs=0.02)
 
 
+def test_a_trifling_gain_is_called_slight():
+    truth, logits = two(40_000)
+    assert hm.calibrate(truth, expit(1.15 * logits)).verdict.startswith("There is a slight gain")
+
+
+def test_clusters_widen_the_interval_in_the_json():
+    plain, clustered = (
+        json.loads(hm.calibrate(Y.repeat(4), BOLD.repeat(4), cluster=cluster).to_json())
+        for cluster in (None, np.arange(8000) // 4)
+    )
+    narrow, wide = (own["expected"]["log_loss"] for own in (plain, clustered))
+    assert wide["high"] - wide["low"] == pytest.approx(2 * (narrow["high"] - narrow["low"]), 0.15)
+
+
 def test_a_bent_curve_takes_isotonic_regression():
     assert hm.calibrate(Y, expit(np.where(Z > 0, 8 * Z + 5, Z / 4))).method == "isotonic"
 

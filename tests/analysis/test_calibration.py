@@ -169,6 +169,16 @@ def test_a_small_gap_is_a_note_and_a_large_one_a_warning():
     assert grave.message.endswith("Try hm.calibrate for a correction.")
 
 
+@pytest.mark.parametrize(
+    ("stated", "true", "level"),
+    [(0.01, 0.02, "warning"), (0.03, 0.02, "note")],
+    ids=["twice the mistakes", "a little shy"],
+)
+def test_a_point_is_grave_where_it_doubles_the_mistakes(stated, true, level):
+    truth = two_groups(true, 1 - true, 50_000)[0]
+    assert found(truth, np.repeat([stated, 1 - stated], 50_000))["miscalibrated"].level == level
+
+
 def test_probabilities_that_are_worse_than_a_constant():
     assert "worse_than_constant" not in found(*two_groups(0.3, 0.7, 1000))
     worse = found(*two_groups(0.4, 0.6, 1000))["worse_than_constant"]

@@ -23,9 +23,12 @@ from hitmiss.results.parts import Finding
 from hitmiss.stats.design import Level, withheld
 
 SIGNIFICANCE = 0.05
-# A gap counts from a fixed size, from a part of the Brier score where mistakes are rare, or from a
-# part of the rarer outcome's predicted share, however small that is.
-NOTABLE, GRAVE = np.array([0.02, 0.25, 0.15]), np.array([0.05, 0.5, 0.25])
+# A gap matters from two points, or from a quarter of the Brier score where mistakes are rare.
+LARGE_GAP, LARGE_PART = 0.02, 0.25
+# So does one of this part of the rarer outcome's predicted share, however small that is.
+LARGE_RELATIVE = 0.15
+# It is grave from five points, from a quarter of that share, or from half again as many mistakes.
+GRAVE_GAP, GRAVE_RELATIVE, GRAVE_MISTAKES = 0.05, 0.25, 1.5
 LEAST_EXCESS = 0.01  # over the loss of a constant, which has the advantage of fitting these rows
 
 
@@ -72,14 +75,15 @@ def faults(p: Probabilities, p_value: float | None, there: str) -> list[Finding]
         return []
     r, (sure, right) = p.reliability, _confidence(p)
     gap, predicted = max(float(debiased_ece(r)), abs(sure - right)), float(r.mean(r.predicted))
-    scales = np.array([1, _brier(p), min(predicted, 1 - predicted)])
-    if gap < (NOTABLE * scales).min():
+    rarer = min(predicted, 1 - predicted)
+    if gap < min(LARGE_GAP, LARGE_PART * _brier(p), LARGE_RELATIVE * rarer):
         return []
     found = []
     if worse := _worse_than_constant(p):
         message = f"The probabilities{there} are worse than a constant: {worse}."
         found.append(Finding("worse_than_constant", message))
-    grave = bool(found) or gap >= (GRAVE * scales).min()
+    off_level = not p.of_top_label and abs(r.mean(r.gap)) >= GRAVE_RELATIVE * rarer
+    grave = worse or off_level or gap >= GRAVE_GAP or 1 - right >= GRAVE_MISTAKES * (1 - sure)
     message = f"The probabilities{there} {_fault(p, sure, right, '' if grave else 'slightly ')}."
     return [*found, Finding("miscalibrated", message, "warning" if grave else "note")]
 

@@ -32,8 +32,11 @@ EXACT_SCORES = 25_000  # of one class, distinct; more than this share bins with 
 def scoring_of(meaning: Meaning) -> Scoring:
     """How the scores are read, or an error if no map can serve them."""
     if (scoring := meaning.scoring) is None:
-        how = f"Give {option('score')} one column for two classes, or one for each class."
-        raise InputError(f"recalibrating needs scores.\n{meaning.unused_score or how}")
+        cause = f"no score could be used: {meaning.unused_score}" if meaning.unused_score else None
+        raise InputError(
+            f"{cause or 'recalibrating needs scores.'}\n"
+            f"Give {option('score')} one column for two classes, or one for each class."
+        )
     if scoring.of_prediction:
         raise InputError(
             "the score is of whichever class was predicted, and a map is for one class's.\n"

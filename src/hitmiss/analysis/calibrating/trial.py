@@ -29,7 +29,7 @@ def shown_worse(losses: Floats, rival: Floats, mass: Mass, confidence: float) ->
         seen = max(float(design.variance(spread, mass)), np.square(spread) @ mass.square)
         unit = seen / plain if mass.fold is None else max(seen / plain, unit)
     unit *= (design.critical(mass, confidence) / design.normal_critical(confidence)) ** 2
-    return gain / unit > -math.log(1 - confidence)
+    return bool(gain / unit > -math.log(1 - confidence))
 
 
 @dataclass(frozen=True)

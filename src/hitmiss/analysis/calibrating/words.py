@@ -11,6 +11,8 @@ from hitmiss.results.calibration import TITLES
 from hitmiss.results.parts import Finding
 from hitmiss.stats.maps import ScoreMap
 
+SLIGHT = 0.05  # of the log loss
+
 
 def verdict(
     method: str,
@@ -33,6 +35,8 @@ def verdict(
         advice = "no map is shown to be needed" if trial.simplest == "none" else advice
         return f"With {title}, as asked, {outcome}. Yet {advice}."
     lead = "Recalibrate" if before else "Turn the scores into probabilities"
+    if before and not faulty and loss > (1 - SLIGHT) * before["log_loss"]:
+        lead = "There is a slight gain"
     return f"{lead} with {title}: {outcome}. It is the simplest map not shown to be worse."
 
 
