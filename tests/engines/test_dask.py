@@ -47,6 +47,22 @@ def test_dask_agrees_with_one_machine(spread, rows):
     assert_same(report, hm.evaluate("label", data=rows, **EVERYTHING))
 
 
+def test_classes_are_merged_as_on_one_machine(spread, rows):
+    spam, label = (
+        rows["p_spam"],
+        rows["label"].where(rows["label"] == "ham", "spam." + rows["site"]),
+    )
+    scores = {"p_ham": 1 - spam, "p_spam.a": 0.7 * spam, "p_spam.b": 0.3 * spam}
+    rows = rows.drop(columns="p_spam").assign(label=label, **scores)
+    options = {"y_score": "p_*", "label_map": "spam.*=spam"}
+    there, here = (
+        hm.evaluate(data=data, **options) for data in (spread(rows, npartitions=5), rows)
+    )
+    assert_same(there, here)
+    assert there.families == here.families
+    assert here.families.within.value > 0
+
+
 def test_unlabelled_rows_are_adjusted_as_on_one_machine(spread, rows):
     rows = rows.assign(label=rows["label"].where((rows["p_spam"] > 0.6) | (rows.index % 9 == 0)))
     frame, options = spread(rows, npartitions=7), {"missing": "adjust", **EVERYTHING}

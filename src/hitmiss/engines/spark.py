@@ -87,6 +87,16 @@ def _column(name: str) -> Any:
     return col("`" + name.replace("`", "``") + "`")
 
 
+def _renamed(task: Callable[[Batches], Batches], names: list[str], batches: Batches) -> Batches:
+    return task(batch.rename_columns(names) for batch in batches)
+
+
+def _mapped(frame: Any, task: Callable[[Batches], Batches]) -> Any:
+    """`mapInArrow` takes a dot in a name for a path, so columns travel under their numbers."""
+    numbered = frame.toDF(*(f"c{number}" for number in range(len(frame.columns))))
+    return numbered.mapInArrow(partial(_renamed, task, frame.columns), SCHEMA)
+
+
 def _named_apart(frame: Any) -> Any:
     """Spark cannot pick a column whose name another has, in any case, as after a join."""
     uses = Counter(name.lower() for name in frame.columns)
@@ -131,7 +141,7 @@ def run(frame: Any, requests: Mapping[str, Request], start: Start[Total]) -> Tot
     samples: Samples = {}
 
     def planned() -> Any:
-        head = frame.limit(HEAD_ROWS).mapInArrow(partial(_plan, requests, start, samples), SCHEMA)
+        head = _mapped(frame.limit(HEAD_ROWS), partial(_plan, requests, start, samples))
         return settled(next(_unpacked(head.collect()), None))
 
     found = planned()
@@ -140,12 +150,12 @@ def run(frame: Any, requests: Mapping[str, Request], start: Start[Total]) -> Tot
     tasks = 1 + (numbers.agg(functions.max("task")).first()[0] or 0)
     while isinstance(found, Survey):
         draw = partial(_each, partial(partitions.sample, survey=found, partitions=tasks))
-        samples = {**samples, found: list(_unpacked(frame.mapInArrow(draw, SCHEMA).collect()))}
+        samples = {**samples, found: list(_unpacked(_mapped(frame, draw).collect()))}
         found = planned()
     job: Job[Total] = found
     frame = frame.select([_column(name) for name in job.needed(frame.columns)])
     read = partial(_each, lambda tables: partitions.read_frames(tables, _task_number(), job))
-    results = frame.mapInArrow(read, SCHEMA)
+    results = _mapped(frame, read)
     # The last level too is a shuffle, so that all read at once without a cache, which some
     # platforms forbid, and the driver takes a single result.
     while tasks > 1:
