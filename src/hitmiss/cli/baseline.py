@@ -26,17 +26,23 @@ def baseline(output: Output, save_predictions: str | None = None, **options: Any
     hitmiss baseline patients.csv --target outcome --test-size 0.2
     hitmiss baseline sms.csv --target label --text message --explain "Win cash"
     hitmiss baseline visits.csv --target ill --cluster patient
+    hitmiss baseline patients.csv --target outcome --compare
     """
     from hitmiss.results.predictions import check_predictions
 
     if save_predictions is not None:
+        if options.get("compare"):
+            raise InputError(
+                "--save-predictions is about one model.\n"
+                "Leave out --compare, and pick one with --model."
+            )
         check_predictions(save_predictions, options["data"])
         if _place(save_predictions) in map(_place, output.output or ()):
             raise InputError(
                 f"{save_predictions} is given to both --save-predictions and -o.\nUse two files."
             )
     report = hitmiss.baseline(**options)
-    if save_predictions is not None:
+    if save_predictions is not None and isinstance(report, hitmiss.ModelReport):
         report.save_predictions(save_predictions)
     output.deliver(report)
 

@@ -15,6 +15,7 @@ from hitmiss.keywords import public
 from hitmiss.models import learners, splits
 from hitmiss.models.answers import ask
 from hitmiss.models.assess import ReportRequest, assess
+from hitmiss.models.contest import Contest
 from hitmiss.models.dataset import Dataset, read_dataset
 from hitmiss.models.explain import explain_text
 from hitmiss.models.features import giveaways, read_feature, read_text, usable
@@ -23,22 +24,24 @@ from hitmiss.models.groups import Groups
 from hitmiss.models.labelled import Labelled, ModelOutputs, Question
 from hitmiss.models.learners import LOGISTIC, NAIVE_BAYES, TITLES
 from hitmiss.models.repeats import copy_groups, held_out_copies
-from hitmiss.models.splits import Split
+from hitmiss.models.splits import FOLDS, Split
 from hitmiss.models.trial import run_trials
 from hitmiss.options.functions import BaselineOptions
 from hitmiss.options.reading import ReadOptions
+from hitmiss.results.candidates import LearnerComparison
 from hitmiss.results.model import Model, ModelReport
 from hitmiss.results.parts import Finding
 from hitmiss.schema.request import make_request
 
-FOLDS = 5
-
 
 @public
-def baseline(data: Any, target: str | int, **options: Unpack[BaselineOptions]) -> ModelReport:
+def baseline(
+    data: Any, target: str | int, **options: Unpack[BaselineOptions]
+) -> ModelReport | LearnerComparison:
     """Train a standard model on a table, and evaluate it on rows that it has not seen.
 
-    `sample_weight`, `cluster` and `by` name columns, and `seed` also fixes the split.
+    `sample_weight`, `cluster` and `by` name columns, and `seed` also fixes the split. With
+    `compare`, the result and the gates are those of `compare_models`.
 
     Args:
         data: A frame, a path, a glob or a list of paths.
@@ -48,12 +51,13 @@ def baseline(data: Any, target: str | int, **options: Unpack[BaselineOptions]) -
         InputError: The input is bad, or scikit-learn is not installed.
     """
     require_sklearn("a baseline")
-    plan = Plan.of(options)
     request = make_request(target, None, None, cast(ReadOptions, {**options, "data": data}))
     text, explain, columns = options["text"], options["explain"], options["columns"]
     test_size, folds, show_errors = options["test_size"], options["folds"], options["show_errors"]
     model = options["model"] or (LOGISTIC if text is None else NAIVE_BAYES)
     _check(model, text, explain, test_size, folds)
+    contest = _contest(model, options) if options["compare"] else None
+    plan = contest.plan if contest else Plan.of(options)
     splits.check_seed(seed := plan.level.seed)
     if columns is not None and not show_errors:
         raise InputError(
@@ -79,10 +83,16 @@ def baseline(data: Any, target: str | int, **options: Unpack[BaselineOptions]) -
     groups = Groups.by_ids(truth, ids)
     features = tuple(name for name in dataset.columns if name not in groups.ids or text is not None)
     dataset = replace(dataset, columns=features)
-    learner = (_of_table if text is None else _of_text)(dataset, model, question)
+    make = _of_table if text is None else _of_text
+    learner = make(dataset, model, question)
     copies = copy_groups([learner.X], [truth.strata], text=text is not None)
     groups = groups.with_copies(None if request.independent else copies)
     parts = groups.split(divide)
+    found = [*learner.findings, *groups.findings()]
+    if contest:
+        rivals = [learner, *(make(dataset, name, question) for name in contest.names[1:])]
+        trials = run_trials(groups.truth, parts, rivals, seed, training=False)
+        return contest.judge(trials, question, found)
 
     (trial,) = run_trials(groups.truth, parts, [learner], seed)
     described = Model.of(TITLES[model], [len(split.train) for split in parts], learner.columns)
@@ -90,7 +100,6 @@ def baseline(data: Any, target: str | int, **options: Unpack[BaselineOptions]) -
         dataset.shown or [c for c in dataset.columns if c not in dataset.unnamed][:USUAL_COLUMNS]
     )
     leaked = None if request.frequency_weights else held_out_copies(copies, parts)
-    found = [*learner.findings, *groups.findings()]
     report = assess(trial, question, wanted, described, leaked, found, shown)
     assert report.predictions is not None
     named = truth.counted.origin.cluster
@@ -106,6 +115,19 @@ def baseline(data: Any, target: str | int, **options: Unpack[BaselineOptions]) -
     fitted = learner.fit_rows(np.arange(len(truth)) if test_size is None else parts[0].train)
     explanation = explain_text(fitted.pipeline, explain, fitted.classes_, report.positive)
     return replace(report, explanation=explanation)
+
+
+def _contest(model: str, options: BaselineOptions) -> Contest:
+    """Of every standard model, with `model` as the reference."""
+    for name in ("explain", "show_errors", "prevalence"):
+        if options.get(name):
+            raise InputError(
+                f"{option(name)} is about one model.\nLeave out {option('compare', True)}, and "
+                f"pick one with {option('model')}."
+            )
+    return Contest.of(
+        [model, *(name for name in TITLES if name != model)], options["model"], options
+    )
 
 
 def _check(model: str, text: Any, explain: Any, test_size: Any, folds: Any) -> None:

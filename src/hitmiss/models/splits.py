@@ -10,6 +10,7 @@ from hitmiss.errors import InputError, counted, quoted
 from hitmiss.formulas.arrays import Ints
 from hitmiss.models.labelled import Labelled
 
+FOLDS = 5  # unless a number is given
 # StratifiedGroupKFold places groups one by one in Python. So many even out without it.
 MOST_STRATIFIED_CLUSTERS = 2000
 

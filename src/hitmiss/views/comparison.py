@@ -47,16 +47,17 @@ NEEDED = (
 
 
 def document(comparison: Comparison) -> Document:
-    models, facts = comparison.metrics, _facts(comparison)
+    models, facts = comparison.metrics, comparison_facts(comparison)
     estimates = [*comparison.differences.values(), *models.values()]
     challengers = [name for name in comparison.ranking if name in comparison.differences]
+    remark = f"Corrected for {len(challengers)} challengers." * (len(challengers) > 1)
     sections = [
         common.requirements_section(comparison.checks),
         standings_section(comparison),
         *subset_sections(comparison),
-        *(part for name in challengers for part in _challenger(comparison, name)),
+        *(part for name in challengers for part in challenger_sections(comparison, name, remark)),
         runs_section(comparison),
-        Section("Curves", list(_curves(comparison))),
+        Section("Curves", list(curve_charts(comparison))),
     ]
     title = "Model comparison"
     framed = common.frame(comparison, title, comparison.verdict, facts, sections, estimates)
@@ -83,7 +84,7 @@ def _tone(comparison: Comparison, usual: Tone) -> Tone:
     return "good" if comparison.standings.decision == "ship" else "plain"
 
 
-def _facts(comparison: Comparison) -> list[Fact]:
+def comparison_facts(comparison: Comparison) -> list[Fact]:
     facts = [fact for fact in report_facts(comparison.first) if fact[0] not in OWN_FACTS]
     if comparison.margin is not None:
         facts.append(("margin", common.exact(comparison.margin)))
@@ -103,7 +104,7 @@ def _sources(comparison: Comparison) -> list[Fact]:
     return items
 
 
-def _challenger(comparison: Comparison, name: str) -> list[Section]:
+def challenger_sections(comparison: Comparison, name: str, remark: str) -> list[Section]:
     found = comparison.differences[name]
     headline = [metric for metric in comparison.headline if metric in found]
     others = [metric for metric in found if metric not in headline]
@@ -111,7 +112,7 @@ def _challenger(comparison: Comparison, name: str) -> list[Section]:
     blocks: list[Block] = [
         _differences(comparison, name, headline, "text"),
         _differences(comparison, name, headline, "page"),
-        *_key(comparison, {metric: found[metric] for metric in headline}),
+        *_key({metric: found[metric] for metric in headline}, remark),
         *_chart(comparison, name, headline),
         _differences(comparison, name, others, "page", "Other metrics"),
     ]
@@ -159,12 +160,11 @@ def _verdict(difference: Difference) -> Badge:
     return common.verdict_cell(difference)
 
 
-def _key(comparison: Comparison, shown: Mapping[str, Difference]) -> list[Block]:
+def _key(shown: Mapping[str, Difference], remark: str) -> list[Block]:
     """What a reader needs to know beside the table."""
     reasons = dict.fromkeys(each.reason for each in shown.values())
     remarks = [f"Not tested: {reason}." for reason in reasons if reason]
-    if len(comparison.differences) > 1:
-        remarks.append(f"Corrected for {len(comparison.differences)} challengers.")
+    remarks += [remark] * bool(remark)
     # The page has columns for these, for which the terminal has no room.
     tested = [name for name, each in shown.items() if each.p_value is not None]
     tests = [
@@ -249,7 +249,7 @@ def _change_table(
     )
 
 
-def _curves(comparison: Comparison) -> Iterator[LineChart]:
+def curve_charts(comparison: Comparison) -> Iterator[LineChart]:
     positive = comparison.positive or (comparison.labels[0] if comparison.task == "binary" else "")
     firsts = {name: comparison.models[comparison.recipes[name][0]] for name in comparison.ranking}
     drawn = [(n, r.curves[positive]) for n, r in firsts.items() if positive in r.curves]

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from numbers import Real
 from typing import Any, Unpack, cast
@@ -40,7 +40,7 @@ from hitmiss.results.report import Report
 from hitmiss.schema.request import Request
 
 
-def _check_request(plan: Plan, gates: Sequence[Gate], margin: Any) -> None:
+def check_request(plan: Plan, gates: Sequence[Gate], margin: Any) -> None:
     if margin is not None and not (isinstance(margin, Real) and 0 < float(margin) < math.inf):
         raise InputError(
             f"the margin is {margin!r}, but it must be a number above 0.\n"
@@ -148,12 +148,13 @@ def _read(given: Mapping[str, Request], options: CompareOptions) -> tuple[Paired
     return read, recipes
 
 
-def _comparison(
+def build_comparison(
     read: PairedModels,
     recipes: Recipes,
     plan: Plan,
     gates: Sequence[Gate],
     margin: float | None,
+    make_tests: Callable[..., PairedTests] = PairedTests,
 ) -> Comparison:
     (models, by, key, mass, groupings), reports = read, {}
     reference, first = next(iter(recipes)), next(iter(models.values()))
@@ -168,7 +169,7 @@ def _comparison(
         means = {name: _means([reports[run] for run in own], plan) for name, own in recipes.items()}
         scale = ordinal_scale(first.counted) if plan.ordinal else None
         evidence = {name: replace(m.resolved.evidence, scale=scale) for name, m in models.items()}
-        tests = PairedTests(models, evidence, recipes, plan.level, margin)
+        tests = make_tests(models, evidence, recipes, plan.level, margin)
         metrics = {
             name: _shared_metrics(means, reference, name, plan) for name in tests.challengers
         }
@@ -242,7 +243,7 @@ def compare(
     margin = options["margin"]
     requests = model_requests(y_true, y_pred, y_score, options)
     gates = [parse_gate(text, list(requests), plan.own) for text in several(options["require"])]
-    _check_request(plan, gates, margin)
-    return _comparison(
+    check_request(plan, gates, margin)
+    return build_comparison(
         *_read(requests, options), plan, gates, None if margin is None else float(margin)
     )
