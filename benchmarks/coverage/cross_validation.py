@@ -1,17 +1,17 @@
 """Does an interval after cross-validation hold the folds' models' mean result on new rows?
 
-    python -m benchmarks.coverage.cross_validation [--runs 400] [--random 800]
+    python -m benchmarks.coverage.cross_validation [--runs 400] [--random 800] [--repeated 0]
 
 Features are normal, and the classes differ in the first. The settings named here chose the
 widening's two constants. The random ones are new at each run, and also have other learners.
 """
 
 import argparse
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.model_selection import StratifiedKFold
+from sklearn.model_selection import RepeatedStratifiedKFold, StratifiedKFold, StratifiedShuffleSplit
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
@@ -54,6 +54,7 @@ class Setting:
     folds: int = 5
     share: float = 0.5  # of positives
     learner: str = "ridge"
+    splitter: object = None  # in place of the folds
 
     @classmethod
     def at_random(cls, rng):
@@ -80,16 +81,21 @@ class Setting:
         """For each metric, whether the plain interval and the widened one hold the truth; and the
         ratio of their widths."""
         (X, y), learner = self.draw(self.rows, rng), LEARNERS[self.learner]
-        splits = list(StratifiedKFold(self.folds).split(X, y))
+        splits = list((self.splitter or StratifiedKFold(self.folds)).split(X, y))
         models = [clone(learner).fit(X[train], y[train]) for train, _ in splits]
         truth = np.mean([self.on_new_rows(model, rng) for model in models], axis=0)
         report = hm.evaluate_model(learner, X, y, cv=splits)
-        pred, score = np.empty(len(y), int), np.empty(len(y))
+        pred, score = [], []
         for model, (_, test) in zip(models, splits, strict=True):
             linear, own = hasattr(model, "decision_function"), X[test]
-            pred[test] = model.predict(own)
-            score[test] = model.decision_function(own) if linear else model.predict_proba(own)[:, 1]
-        reports = hm.evaluate(y, pred, y_score=score), report
+            pred += [*model.predict(own)]
+            score += [*(model.decision_function(own) if linear else model.predict_proba(own)[:, 1])]
+        reports = (
+            hm.evaluate(
+                y[np.concatenate([test for _, test in splits])], np.array(pred), y_score=score
+            ),
+            report,
+        )
         ends = np.array([[(r[name].low, r[name].high) for name in METRICS] for r in reports])
         held, widths = (ends[..., 0] <= truth) & (truth <= ends[..., 1]), np.diff(ends)
         return [*held.ravel(), np.mean(widths[1] / widths[0])]
@@ -101,6 +107,10 @@ NAMED = (
     Setting(100, 3, 2),
     Setting(1000, 5, 1.5),
 )
+REPEATED = {
+    "5 folds, 3 times": RepeatedStratifiedKFold(n_repeats=3, random_state=0),
+    "10 shuffles": StratifiedShuffleSplit(10, test_size=0.2, random_state=0),
+}
 
 
 def _row(name, runs):
@@ -113,6 +123,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=400)
     parser.add_argument("--random", type=int, default=800)
+    parser.add_argument("--repeated", type=int, default=0)
     asked, rng = parser.parse_args(), np.random.default_rng(0)
     print("| setting | runs | plain, % | widened, % | width |\n|---|--:|--:|--:|--:|")
     for s in NAMED if asked.runs else ():
@@ -124,6 +135,11 @@ def main():
         _row(f"random, {learner}", [run for s, run in runs if s.learner == learner])
     for name, signal in (("no signal", False), ("some signal", True)) if runs else ():
         _row(f"random, {name}", [run for s, run in runs if bool(s.separation) == signal])
+    for name, splitter in REPEATED.items() if asked.repeated else ():
+        settings = (
+            replace(Setting.at_random(rng), splitter=splitter) for _ in range(asked.repeated)
+        )
+        _row(f"random, {name}", [setting.run(rng) for setting in settings])
 
 
 if __name__ == "__main__":
