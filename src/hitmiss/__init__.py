@@ -28,11 +28,13 @@ if TYPE_CHECKING:
     from hitmiss.analysis.thresholds.choose import choose_threshold as choose_threshold
     from hitmiss.analysis.trainer import trainer_metrics as trainer_metrics
     from hitmiss.models.baseline import baseline as baseline
+    from hitmiss.models.candidates import compare_models as compare_models
     from hitmiss.models.estimator import evaluate_model as evaluate_model
     from hitmiss.models.scorer import scorer as scorer
     from hitmiss.results.abstention import Abstention as Abstention
     from hitmiss.results.agreement import Agreement as Agreement
     from hitmiss.results.calibration import CalibrationChoice as CalibrationChoice
+    from hitmiss.results.candidates import LearnerComparison as LearnerComparison
     from hitmiss.results.comparison import Comparison as Comparison
     from hitmiss.results.group_thresholds import GroupThresholds as GroupThresholds
     from hitmiss.results.label_thresholds import LabelThresholds as LabelThresholds
@@ -43,6 +45,7 @@ if TYPE_CHECKING:
     from hitmiss.results.rate import Rate as Rate
     from hitmiss.results.report import Report as Report
     from hitmiss.results.sample_size import SampleSize as SampleSize
+    from hitmiss.results.search import SearchRanking as SearchRanking
     from hitmiss.results.slices import SliceSearch as SliceSearch
     from hitmiss.results.threshold import ThresholdChoice as ThresholdChoice
 
@@ -72,6 +75,9 @@ _HOMES = {
     "ThresholdChoice": "hitmiss.results.threshold",
     "choose_threshold": "hitmiss.analysis.thresholds.choose",
     "compare": "hitmiss.analysis.comparison.compare",
+    "compare_models": "hitmiss.models.candidates",
+    "LearnerComparison": "hitmiss.results.candidates",
+    "SearchRanking": "hitmiss.results.search",
     "estimate_rate": "hitmiss.analysis.rate.estimate",
     "evaluate": "hitmiss.analysis.evaluate",
     "evaluate_model": "hitmiss.models.estimator",

@@ -198,6 +198,8 @@ class BaselineOptions(ModelOptions, FormOptions, ColumnsOption, total=False):
         repeatable=True)]
     model: Annotated[str | None, Option("naive-bayes (the default for text) or logistic.", "NAME",
         "Training")]
+    compare: Annotated[bool, Option("Test the standard models against each other.",
+        panel="Training", guide="candidates")]
     test_size: Annotated[float | None, Option("Hold out this share, or number, of rows.", "SIZE",
         "Training", read=float)]
     folds: Annotated[int | None, Option("Or judge every row out of fold; 5 unless given.", "K",
