@@ -10,6 +10,7 @@ is tested, through the steps that `compare_models` takes, which saves making its
 
 import argparse
 import inspect
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from types import SimpleNamespace
 
@@ -17,7 +18,7 @@ import numpy as np
 from sklearn.model_selection import KFold, RepeatedStratifiedKFold, ShuffleSplit
 from sklearn.tree import DecisionTreeClassifier
 
-from hitmiss import Estimate, metrics
+from hitmiss import Estimate, InputError, metrics
 from hitmiss.analysis.comparison.ranking import standings
 from hitmiss.counting.rows import Coded
 from hitmiss.models.candidates import compare_models
@@ -159,7 +160,7 @@ class Setting:
         return [*told, held, won.score - true, won.optimism.value]
 
     def _leaders(self, names, trials, question):
-        contest = Contest.of(names, None, DEFAULTS)
+        contest = Contest.of(names, None, DEFAULTS | {"metrics": self.metric})
         metric, (read, make, _) = contest.plan.metric(self.metric), contest.paired(trials, question)
         evidence = {name: model.resolved.evidence for name, model in read.models.items()}
         tests = make(read.models, evidence, {n: (n,) for n in names}, contest.plan.level, None)
@@ -221,7 +222,10 @@ def main():
         )[0]
         _row(f"{s}, one {gap:.3f} ahead", [s.run(rng) for _ in range(asked.power)])
     rng = np.random.default_rng(2)
-    runs = [(s := Setting.at_random(rng), s.run(rng)) for _ in range(asked.random)]
+    runs = []
+    while len(runs) < asked.random:
+        with suppress(InputError):  # folds that are too small to pool their scores
+            runs.append((s := Setting.at_random(rng), s.run(rng)))
     for field in ("learner", "splitter", "candidates", "metric") if runs else ():
         for value in sorted({getattr(s, field) for s, _ in runs}):
             _row(f"random, {field} {value}", [run for s, run in runs if getattr(s, field) == value])

@@ -75,6 +75,16 @@ def test_weights_groups_and_a_reference_are_honoured():
     assert got.verdict.startswith("Keep the reference, bayes")
 
 
+def test_too_few_groups_are_said_to_allow_no_test():
+    got = hm.compare_models(PAIR, X, y, cv=3, cluster=np.arange(240) % 4)
+    assert "cannot be tested against it: there are only 4 clusters" in got.verdict
+
+
+def test_a_metric_that_is_best_at_one_has_a_loser():
+    models = {"bayes": GaussianNB(), "timid": GaussianNB(var_smoothing=10, priors=[0.5, 0.5])}
+    assert hm.compare_models(models, X, y, metrics="calibration_slope").leaders == ("bayes",)
+
+
 def test_a_search_is_read_from_its_own_scores(search, tmp_path):
     got = hm.compare_models(search)
     assert got.ranking[0] == f"min_samples_leaf={search.best_params_['min_samples_leaf']}"

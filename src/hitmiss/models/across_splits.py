@@ -16,14 +16,14 @@ from hitmiss.meaning.resolve import resolve
 from hitmiss.measures.differences import paired_tests, verdicts
 from hitmiss.measures.family import Contrasts
 from hitmiss.measures.registry import estimate_metrics
+from hitmiss.measures.risks.paired import AboutIdeal
 from hitmiss.models.labelled import count_shares
 from hitmiss.models.splits import Split
 from hitmiss.models.trial import MOST_FOLDS
 from hitmiss.models.widening import MOST_FACTOR
 from hitmiss.stats import design
-from hitmiss.stats.contrasts import Contrast
+from hitmiss.stats.contrasts import ROUNDING, Contrast, Student
 from hitmiss.stats.design import Level
-from hitmiss.stats.runs import AcrossRuns
 from hitmiss.stats.selection import few_splits, overlap_factor, steadied
 
 
@@ -33,7 +33,7 @@ def held_out_ratio(splits: Sequence[Split]) -> float:
 
 def across_splits(
     tests: Sequence[Contrast], by_split: Sequence[Floats], overlap: float, level: Level
-) -> Iterator[AcrossRuns]:
+) -> Iterator[Student]:
     """Tests of the pooled rows, as tests of the learners. `by_split` has each one's differences.
 
     The rows' variance is doubled, as each row is also learned from. Where the splits disagree by
@@ -42,10 +42,23 @@ def across_splits(
     known = [gaps[np.isfinite(gaps)] for gaps in by_split]
     spreads = steadied(np.array([gaps.var(ddof=1) if len(gaps) > 1 else 0 for gaps in known]))
     for test, gaps, spread in zip(tests, known, spreads, strict=True):
-        low, high = test.bounds(1 - level.confidence)
-        variance = MOST_FACTOR * ((high - low) / 2 / design.normal_critical(level.confidence)) ** 2
-        error = math.sqrt(max(overlap * spread - variance, 0)) * few_splits(len(gaps), level)
-        yield AcrossRuns(test.value, f"{test.method}, across splits", variance, 0, error, math.inf)
+        variance = _doubled(test, level)
+        further = max(overlap * spread - variance, 0) * few_splits(len(gaps), level) ** 2
+        own = z_test(test.value, f"{test.method}, across splits", variance + further)
+        if isinstance(test, AboutIdeal):
+            offset = z_test(test.offset.value, "", _doubled(test.offset, level))
+            own = AboutIdeal(**vars(own), offset=offset)
+        yield own
+
+
+def _doubled(test: Contrast, level: Level) -> float:
+    """The variance is read from the interval, which allows for few rows and few clusters."""
+    low, high = test.bounds(1 - level.confidence)
+    return MOST_FACTOR * ((high - low) / 2 / design.normal_critical(level.confidence)) ** 2
+
+
+def z_test(value: float, method: str, variance: float) -> Student:
+    return Student(value, method, variance, 0, max(math.sqrt(variance), ROUNDING), math.inf)
 
 
 def among_all_pairs(
@@ -61,7 +74,8 @@ def among_all_pairs(
     strict = replace(level, confidence=1 - share * (1 - level.confidence))
 
     def adjusted(one: Difference) -> Difference:
-        return one if one.p_value is None else replace(one, p_value=min(one.p_value / share, 1))
+        """More rows would change the learners too, so no number of them is promised."""
+        return replace(one, p_value=one.p_value and min(one.p_value / share, 1), rows_needed=None)
 
     return {
         name: {metric: adjusted(one) for metric, one in own.items()}

@@ -75,13 +75,17 @@ class Contest:
         reports = {n: replace(renamed(r), provenance=provenance) for n, r in made.models.items()}
         metric = made.standings.metric
         values = {name: own.get(metric, Estimate(None)) for name, own in made.metrics.items()}
+        untested = [own[metric].reason for own in made.differences.values() if metric in own]
+        verdict = ties(
+            metric, values, made.leaders, untested[0] if all(untested) and untested else None
+        )
         notes = [*_brief([*found, *notes, *made.findings])]
         made = replace(
             made,
             provenance=provenance,
             models=reports,
             metrics={name: report.metrics for name, report in reports.items()},
-            verdict=made.verdict if self.decides else ties(metric, values, made.leaders),
+            verdict=made.verdict if self.decides else verdict,
             findings=tuple(sorted(notes, key=lambda finding: finding.level != "warning")),
         )
         own = {field.name: getattr(made, field.name) for field in fields(made) if field.init}
@@ -131,7 +135,9 @@ def _named(name: str, findings: Iterable[Finding]) -> Iterator[Finding]:
     return (replace(finding, message=f"{name}: {finding.message}") for finding in findings)
 
 
-def ties(metric: str, values: Mapping[str, Estimate], leaders: Sequence[str]) -> str:
+def ties(
+    metric: str, values: Mapping[str, Estimate], leaders: Sequence[str], untested: str | None = None
+) -> str:
     """Which candidates tie with the best, in words. `leaders` has the best first."""
     if not leaders:
         return f"No candidate can be ranked, as {title_of(metric)} is undefined for all."
@@ -145,7 +151,9 @@ def ties(metric: str, values: Mapping[str, Estimate], leaders: Sequence[str]) ->
     best, *level = leaders
     behind = [name for name, own in values.items() if name not in leaders and own.value is not None]
     words = f"{short[best]} ranks first in {title_of(metric)}, at {values[best]:.3f}."
-    if level:
+    if level and untested:
+        words += f" The others cannot be tested against it: {untested}."
+    elif level:
         words += f" These rows cannot tell {some(level)} from it."
     if behind:
         words += f" It is shown to be better than {some(behind)}."

@@ -17,7 +17,7 @@ from hitmiss.formulas.arrays import Floats
 from hitmiss.formulas.metric import Metric, Reads
 from hitmiss.measures.family import Contrasts
 from hitmiss.measures.registry import find, title_of
-from hitmiss.models.across_splits import among_all_pairs, held_out_ratio
+from hitmiss.models.across_splits import among_all_pairs, held_out_ratio, z_test
 from hitmiss.models.contest import ties
 from hitmiss.models.fitted import kind_of
 from hitmiss.models.scorer import Scorer
@@ -26,7 +26,6 @@ from hitmiss.results.parts import Finding, Provenance
 from hitmiss.results.search import SearchRanking, Winner
 from hitmiss.stats.contrasts import ROUNDING
 from hitmiss.stats.design import Level, student_critical
-from hitmiss.stats.runs import AcrossRuns
 from hitmiss.stats.selection import few_splits, one_pass_factor, optimism, steadied
 
 METHOD = "corrected resampled t"
@@ -125,10 +124,10 @@ class SearchScores:
         gaps = self.scores[1:] - self.scores[0]
         spreads = steadied(gaps.std(axis=1, ddof=1))
         # A gap that never varies is most likely a row or two in each split.
-        spreads = np.where(spreads > ROUNDING, spreads, abs(gaps[:, 0]) + ROUNDING)
+        spreads = np.where(spreads > ROUNDING, spreads, abs(gaps[:, 0]))
         errors = spreads * math.sqrt(overlap) * few_splits(splits, level)
         tests: dict[str, Contrasts] = {
-            name: {key: AcrossRuns(float(gap.mean()), METHOD, 0, 0, float(error), math.inf)}
+            name: {key: z_test(float(gap.mean()), METHOD, float(error) ** 2)}
             for name, gap, error in zip(others, gaps, errors, strict=True)
         }
         asked = dict.fromkeys(others, (metric,))
@@ -178,7 +177,9 @@ def _scoring(search: Any, asked: Any) -> tuple[str, str]:
     if keys == ["score"]:
         own = search.scoring
         if isinstance(own, Scorer) and not (own.options["average"] or own.options["bound"]):
-            own = own.metric
+            known = find(own.metric) if isinstance(own.metric, str) else None
+            if known and known.ideal is None:
+                own = "neg_" * (not known.higher_is_better) + known.name
         name = "accuracy" if own is None else own if isinstance(own, str) else "score"
         return "score", name
     wanted = [*(several(asked) if isinstance(asked, str | list | tuple) else ()), search.refit]
