@@ -19,7 +19,7 @@ FUNCTIONS = {
     "baseline": hm.baseline,
     "tally": hm.Tally.__init__,
 }
-PUBLIC = [*FUNCTIONS.values(), hm.evaluate_model, hm.from_counts, hm.from_matrix]
+PUBLIC = [*FUNCTIONS.values(), hm.evaluate_model, hm.compare_models, hm.from_counts, hm.from_matrix]
 
 
 @pytest.mark.parametrize("function", PUBLIC, ids=lambda function: function.__qualname__)
