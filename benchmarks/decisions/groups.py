@@ -1,6 +1,6 @@
 """Do the thresholds of several groups keep their promise together, and give what is expected?
 
-    python -m benchmarks.decisions.groups [--runs 500] [--only certified|expected] [--seed 0]
+    python -m benchmarks.decisions.groups [--runs 500] [--only certified|expected|labels]
 
 Each group is drawn as in `thresholds`, and its scores are then shifted.
 """
@@ -80,6 +80,21 @@ def outcome(case, rng):
     return choice.apparent["f1"].value, expected.value, whole, *held, change.low > 0
 
 
+def averages(labels, rows, rng):
+    """Whether the expected macro and micro F1 of a multilabel model hold the true ones."""
+    settings = [Setting(rows, share, 1.5) for share in np.linspace(0.1, 0.4, labels)]
+    truth = rng.random((rows, labels)) < [setting.share for setting in settings]
+    # The labels of a row are scored well or badly together.
+    noise = rng.normal(size=(rows, 1)) * np.where(truth, 1, -1) + rng.normal(size=truth.shape)
+    choice = hm.choose_threshold(truth, 1.5 * truth + noise / np.sqrt(2), multilabel=True)
+    each = [
+        own.truth(at).cells() for own, at in zip(settings, choice.threshold.values(), strict=True)
+    ]
+    real = Counts(*np.transpose(each))
+    values = {"macro_f1": f1(real).mean(), "micro_f1": f1(real.pooled())}
+    return [choice.expected[n].low <= x <= choice.expected[n].high for n, x in values.items()]
+
+
 def _row(groups, setting, cells, shares):
     cells = groups, f"{setting.rows:,}", setting.design, *cells, *(f"{x:.1%}" for x in shares)
     print("|", " | ".join(map(str, cells)), "|", flush=True)
@@ -88,20 +103,25 @@ def _row(groups, setting, cells, shares):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=500)
-    parser.add_argument("--only", choices=["certified", "expected"])
+    parser.add_argument("--only", choices=["certified", "expected", "labels"])
     parser.add_argument("--seed", type=int, default=0)
     asked = parser.parse_args()
     rng, head = np.random.default_rng(asked.seed), "| groups | rows in each | design |"
-    if asked.only != "expected":
+    if asked.only in (None, "certified"):
         print(head, "constraint | found | broken |")
         for case in CERTIFIED:
             _row(*case, case[1].where, promise(case, asked.runs, rng))
-    if asked.only != "certified":
+    if asked.only in (None, "expected"):
         print(head, "shift | apparent F1 | expected | true | covered: whole | group", end=" ")
         print("| difference | called better |")
         for case in BEST_F1:
             means = np.mean([outcome(case, rng) for _ in range(asked.runs)], axis=0)
             _row(*case[:2], [case[2], *(f"{mean:.3f}" for mean in means[:3])], means[3:])
+    if asked.only in (None, "labels"):
+        print("| labels | rows | design | covered: macro F1 | micro F1 |")
+        for labels, rows in [(3, 300), (10, 1000)]:
+            held = np.mean([averages(labels, rows, rng) for _ in range(asked.runs)], axis=0)
+            _row(labels, Setting(rows, 0, 0), [], held)
 
 
 if __name__ == "__main__":

@@ -96,7 +96,9 @@ def test_each_label_gets_its_own_threshold():
         assert at == hm.choose_threshold(**SETS, positive=label).threshold
     report = hm.evaluate(**SETS, threshold=choice.threshold)
     for name in ("macro_f1", "micro_f1", "macro_precision"):
-        assert choice.apparent[name].value == pytest.approx(report[name].value)
+        here, later = choice.apparent[name], choice.expected[name]
+        assert (here.value, here.low) == pytest.approx((report[name].value, report[name].low))
+        assert later.low <= here.low < later.value < here.high <= later.high
     assert [check.met for check in choice.checks] == [True, False]
     assert "expect macro F1" in choice.to_html()
 

@@ -13,14 +13,17 @@ from hitmiss.analysis.refusals import counted_wrong
 from hitmiss.analysis.requirements import Requirement, all_of
 from hitmiss.analysis.thresholds import several
 from hitmiss.analysis.thresholds.goal import Goal
-from hitmiss.analysis.thresholds.outcome import GoalOutcome
+from hitmiss.analysis.thresholds.outcome import GoalOutcome, stretched
 from hitmiss.analysis.thresholds.scores import ThresholdProblem
 from hitmiss.counting.calls import DEFAULT_THRESHOLD
+from hitmiss.counting.tables import Evidence, LabelSets
+from hitmiss.counting.tasks import MULTILABEL
 from hitmiss.errors import InputError, listed, quoted
 from hitmiss.estimate import Estimate
 from hitmiss.formulas.counts import Counts
 from hitmiss.formulas.metric import Metric
-from hitmiss.measures.registry import lookup
+from hitmiss.measures.family import Estimates
+from hitmiss.measures.registry import estimate_metrics, lookup
 from hitmiss.results.label_thresholds import LabelThreshold, LabelThresholds
 from hitmiss.results.parts import Check, Finding
 from hitmiss.stats.design import Level
@@ -48,13 +51,38 @@ def _averaged(each: Sequence[Counts], metrics: Sequence[Metric]) -> dict[str, Es
     if not each:
         return {}
     counts = Counts(*np.concatenate([own.cells() for own in each], axis=1))
-    reason = "only each label's own metrics have one"
+    reason = "that takes every row's exact scores"
     values = {metric: float(metric(counts)) for metric in metrics}
     return {
         metric.name: Estimate(value, reason=reason)
         if value == value
         else Estimate(None, reason=metric.undefined)
         for metric, value in values.items()
+    }
+
+
+def _decided(model: CountedModel, thresholds: Mapping[str, float]) -> Evidence | None:
+    """Each row's labels at these thresholds, unless some rows' scores are not at hand."""
+    rows = model.cells.scores if model.cells.held else None
+    if rows is None or round(float(rows.mass.rows.sum())) < model.rows:
+        return None
+    places = [model.meaning.labels.index(label) for label in thresholds]
+    known = None if rows.known is None else rows.known[:, places]
+    pred = rows.oriented[:, places] >= np.array([*thresholds.values()])
+    pred, answered = pred if known is None else pred & known, np.ones(len(pred), bool)
+    sets = LabelSets(rows.outcomes[:, places].astype(bool), pred, answered, rows.mass, None, known)
+    return Evidence(MULTILABEL, tuple(thresholds), None, sets)
+
+
+def _with_intervals(
+    apparent: Estimates, expected: Estimates, here: Evidence | None, level: Level
+) -> tuple[Estimates, Estimates]:
+    """The intervals of these rows; and those, stretched to lie around the expected values too."""
+    if here is None:
+        return apparent, expected
+    apparent = estimate_metrics(here, [*map(lookup, apparent)], level)
+    return apparent, {
+        name: stretched(own, expected[name], lookup(name).range) for name, own in apparent.items()
     }
 
 
@@ -73,6 +101,8 @@ def _check(
     none, labels = Estimate(None, reason="there is no threshold"), tuple(choice.threshold)
     if gate.metric is None:
         return gate.check(Estimate(getattr(choice, gate.name)))
+    if gate.metric.average and choice.feasible and choice.answered == choice.rows:
+        return gate.check(choice.expected[gate.name])
     if gate.metric.average:
         later = [*map(counted_wrong, _later(outcomes))] if choice.feasible else []
         return gate.check(_averaged(later, [gate.metric]).get(gate.name, none))
@@ -147,7 +177,12 @@ def label_thresholds(
     leading = [f"macro_{goal.objective.name}"] * ("macro" in goal.objective.averages)
     names = dict.fromkeys([*leading, *AVERAGES, *(m.name for m in metrics if m.average)])
     averages = [lookup(name) for name in names if met]
-    expected = _averaged(_later(outcomes), averages)
+    apparent, expected = _with_intervals(
+        _averaged([one.counts for one in outcomes.values()], averages),
+        _averaged(_later(outcomes), averages),
+        _decided(model, chosen) if met else None,
+        level,
+    )
     chosen |= dict.fromkeys(left if kept else (), DEFAULT_THRESHOLD)
     feasible = len(chosen) == len(labels)
     verdict = _verdict(goal, outcomes, expected, sure)
@@ -163,7 +198,7 @@ def label_thresholds(
         goal=str(goal),
         objective=goal.objective.name,
         verdict=verdict,
-        apparent=_averaged([one.counts for one in outcomes.values()], averages),
+        apparent=apparent,
         expected=expected,
         labels={
             label: LabelThreshold(

@@ -46,7 +46,7 @@ class Outlook:
         own = [goal.own(metric) for metric in metrics]
         apparent = estimate_at(here, own, goal.prevalence, level)
         expected = apparent if later is here else estimate_at(later, own, goal.prevalence, level)
-        spanned = {name: spanning(each, apparent[name]) for name, each in expected.items()}
+        spanned = {name: _spanning(each, apparent[name]) for name, each in expected.items()}
         return cls(apparent, spanned, later)
 
     def check(self, gate: Requirement, goal: Goal, level: Level) -> Check:
@@ -88,13 +88,24 @@ def _constraints(
     return tuple(constraints)
 
 
-def spanning(expected: Estimate, apparent: Estimate) -> Estimate:
+def _spanning(expected: Estimate, apparent: Estimate) -> Estimate:
     """A threshold hangs on a few rows, so the folds' thresholds can lie well away from the chosen
     one. The interval has to reach the chosen one's as well."""
     if expected.low is None or expected.high is None:
         return expected
     ends = [end for end in (apparent.low, apparent.high) if end is not None]
     return replace(expected, low=min([expected.low, *ends]), high=max([expected.high, *ends]))
+
+
+def stretched(apparent: Estimate, expected: Estimate, span: tuple[float, float]) -> Estimate:
+    """The expected value. Its interval holds the apparent one, both as it is and moved there."""
+    if expected.value is None or apparent.low is None or apparent.high is None:
+        return replace(
+            expected, reason=expected.reason if expected.value is None else apparent.reason
+        )
+    moved = expected.value - float(apparent)
+    low, high = apparent.low + min(moved, 0), apparent.high + max(moved, 0)
+    return Estimate(expected.value, max(low, span[0]), min(high, span[1]), apparent.method)
 
 
 def _refused(

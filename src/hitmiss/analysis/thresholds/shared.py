@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from hitmiss.analysis.thresholds.goal import FLAGGED_ROWS, Goal
-from hitmiss.analysis.thresholds.outcome import Outlook
+from hitmiss.analysis.thresholds.outcome import Outlook, stretched
 from hitmiss.analysis.thresholds.scores import ThresholdProblem
 from hitmiss.counting.mass import Mass
 from hitmiss.counting.tables import Pairs
@@ -66,8 +66,8 @@ def difference(
         return Estimate(None, reason=goal.objective.undefined)
     if reason := design.withheld(old.mass):
         return Estimate(value, reason=reason)
-    (low, high), moved = test.bounds(1 - level.confidence), value - test.value
-    return Estimate(value, low + min(moved, 0), high + max(moved, 0), test.method)
+    apparent = Estimate(test.value, *test.bounds(1 - level.confidence), test.method)
+    return stretched(apparent, Estimate(value), (-np.inf, np.inf))
 
 
 def compared(goal: Goal, shared: SharedThreshold) -> str:
