@@ -376,3 +376,14 @@ def test_a_baseline_is_judged_by_family():
     report = hm.baseline(table, "label", label_map=MAP, folds=2)
     assert report.labels == ("bill", "ship", "tech")
     assert report.families.within.value > 0
+
+
+@pytest.mark.slow
+def test_the_interval_of_the_share_within_covers():
+    rng, covered = np.random.default_rng(0), 0
+    for _ in range(100):
+        truth, draw = rng.integers(0, 4, 100), rng.random(100)
+        said = truth ^ np.select([draw < 0.2, draw < 0.3], [1, 2], 0)
+        report = hm.evaluate(truth, said, label_map={"a": [0, 1], "b": [2, 3]})
+        covered += report.families.share_within.low <= 2 / 3 <= report.families.share_within.high
+    assert covered >= 90

@@ -71,3 +71,38 @@ def test_garbled_accents_make_no_second_class():
     assert hm.evaluate(["café", "thé"], [other, "thé"])["accuracy"].value == 1
     with pytest.raises(hm.InputError, match="one class or several"):
         hm.evaluate(["café", other], ["café", "café"])
+
+
+@pytest.mark.parametrize("options", [{}, {"labels": [0, 1]}, {"positive": "1.0"}])
+def test_forms_of_a_number_in_the_truth_are_one_class(options):
+    truth, said = ["1.0", "1", "True", "0.0", "0"], ["1", "1.0", "0", "0", "0.0"]
+    report = hm.evaluate(truth, said, y_score=[0.9, 0.8, 0.4, 0.1, 0.2], **options)
+    assert report.confusion == {"0": {"0": 2}, "1": {"0": 1, "1": 2}}
+    assert (report.positive, report["roc_auc"].value) == ("1", 1)
+    (note,) = (each for each in report.findings if each.code == "labels_reconciled")
+    assert "'1.0' as '1'" in note.message
+
+
+def test_forms_of_a_number_stay_apart_when_asked():
+    truth = ["1", "1.0", "2"]
+    assert hm.evaluate(truth, truth, exact_labels=True).labels == ("1", "1.0", "2")
+    assert hm.evaluate(truth, truth, labels=truth)["accuracy"].value == 1
+
+
+def test_among_codes_with_decimals_the_forms_may_be_classes():
+    codes = ["250.0", "250.00", "250.01"]
+    with pytest.raises(hm.InputError, match="one class or several"):
+        hm.evaluate(codes, codes)
+
+
+def test_tallies_that_write_a_number_differently_add_up():
+    total = hm.Tally(["1", "0"], ["1", "1"]) + hm.Tally(["1.0", "0.0"], ["1.0", "0.0"])
+    assert hm.evaluate(total).confusion == {"0": {"0": 1, "1": 1}, "1": {"1": 2}}
+
+
+def test_an_estimator_that_learned_two_forms_has_their_probabilities_added():
+    from sklearn.dummy import DummyClassifier
+
+    X, y = [[0]] * 4, ["1", "1.0", "0", "0"]
+    report = hm.evaluate_model(DummyClassifier().fit(X, y), X, y)
+    assert report["brier"].value == pytest.approx(0.25)

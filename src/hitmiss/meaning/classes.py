@@ -21,7 +21,7 @@ from hitmiss.meaning.label_checks import (
 from hitmiss.meaning.padding import check_no_padding
 from hitmiss.meaning.settled import Meaning
 from hitmiss.schema.names import class_named_by
-from hitmiss.schema.spelling import in_order, match, other_half
+from hitmiss.schema.spelling import in_order, match, other_half, without_doubles
 
 
 def distinct_labels(column: Coded | None) -> list[str]:
@@ -50,11 +50,16 @@ def _implied(
     return [c for c in candidates if c and not match([c], truth, settings.exact_labels)][:1]
 
 
+def _true_classes(keys: Rows, settings: Settings) -> list[str]:
+    truth = distinct_labels(keys.truth)
+    return in_order(truth if settings.exact_labels or settings.labels else without_doubles(truth))
+
+
 def seen_classes(keys: Rows, settings: Settings, grades: Sequence[str] = ()) -> tuple[str, ...]:
     """The classes that were listed, or else those that these rows show."""
     if settings.labels:
         return settings.labels
-    truth, predicted = in_order(distinct_labels(keys.truth)), distinct_labels(keys.pred)
+    truth, predicted = _true_classes(keys, settings), distinct_labels(keys.pred)
     meant = translations(predicted, settings)
     predicted = [meant.get(said, said) for said in predicted]
     return tuple(in_order([*truth, *_implied(truth, predicted, settings, grades)]))
@@ -84,10 +89,12 @@ def _pairs(
 
 
 def with_classes(part: Part, settings: Settings, grades: Sequence[str]) -> Meaning:
-    truth, predicted = in_order(distinct_labels(part.keys.truth)), distinct_labels(part.keys.pred)
+    truth, predicted = _true_classes(part.keys, settings), distinct_labels(part.keys.pred)
     exact = settings.exact_labels
     if not exact:
-        check_one_spelling(truth, settings.labels or ())
+        check_one_spelling(
+            without_doubles(truth) if settings.labels else truth, settings.labels or ()
+        )
     if not (settings.labels or settings.multilabel):
         _check_not_ids(truth, predicted, part)
         check_no_padding(truth, predicted, settings)
@@ -100,7 +107,7 @@ def with_classes(part: Part, settings: Settings, grades: Sequence[str]) -> Meani
             f"labels with {option('labels')} if none of them applies to any row."
         )
     labels = seen_classes(part.keys, settings, grades)
-    true_class = match(truth, labels, exact)
+    true_class = match(in_order(distinct_labels(part.keys.truth)), labels, exact)
     if unlisted := [label for label in truth if label not in true_class]:
         if not settings.multilabel and set(unlisted) <= {"-100", "255"}:
             check_no_padding(truth, predicted, replace(settings, scores=()))

@@ -110,7 +110,9 @@ def _with_scores(estimator: Any, X: Any, pred: Coded, question: Question) -> Mod
         )
     place = match(known, labels, question.exact_labels)
     scores = np.full((len(values), len(labels)), 0.0 if probable else LOWEST)
-    scores[:, [place[label] for label in known]] = values
+    join = np.add if probable else np.maximum  # a model may have learned '1' and '1.0' apart
+    for label, own in zip(known, values.T, strict=True):
+        scores[:, place[label]] = join(scores[:, place[label]], own)
     if probable or len(labels) != 2:
         return ModelOutputs(pred, scores, labels)
     positive = (not question.merging and question.positive) or known[-1]

@@ -88,6 +88,21 @@ def by_spelling(labels: Iterable[str]) -> dict[str, list[str]]:
     return groups
 
 
+def without_doubles(labels: Sequence[str]) -> list[str]:
+    """With only the plainest form of a whole number or a boolean: 1 for 1.0 and True. Programs
+    write those in their own ways, while `Spam` beside `spam` may have been meant. So may
+    250.0 beside 250.00, among codes such as 250.01."""
+    doubles = set[str]()
+    if any(re.fullmatch(r"\d+\.\d*[1-9]\d*", label[:50]) for label in labels):
+        return list(labels)
+    for group in by_spelling(labels).values():
+        if group[1:] and all(
+            NUMBER.fullmatch(v.lower()) or v.lower() in ("true", "false") for v in group
+        ):
+            doubles.update(sorted(group, key=lambda label: (len(label), label))[1:])
+    return [label for label in labels if label not in doubles]
+
+
 def withheld(text: str) -> str:
     """A stand-in for free text in a saved tally. It still matches a class that the text spells."""
     exact, loose = (
