@@ -387,3 +387,11 @@ def test_the_interval_of_the_share_within_covers():
         report = hm.evaluate(truth, said, label_map={"a": [0, 1], "b": [2, 3]})
         covered += report.families.share_within.low <= 2 / 3 <= report.families.share_within.high
     assert covered >= 90
+
+
+@pytest.mark.parametrize(("mark", "message"), [("-100", "padding"), ("NA", "missing label")])
+def test_a_mark_for_no_label_joins_a_family_only_by_name(mark, message):
+    truth, said = ["0", "1", "2", mark], ["0", "1", "2", "0"]
+    with pytest.raises(hm.InputError, match=message):
+        hm.evaluate(truth, said, label_map="1=one,*=rest")
+    assert hm.evaluate(truth, said, label_map=f"1=one,{mark}=rest,*=rest")["accuracy"].value == 1

@@ -18,10 +18,12 @@ from hitmiss.meaning.class_names import named_column, named_settings, names_of, 
 from hitmiss.meaning.classes import distinct_labels, seen_classes
 from hitmiss.meaning.families import Families
 from hitmiss.meaning.family_scores import column_owners, merged_columns
+from hitmiss.meaning.label_checks import check_no_gaps
+from hitmiss.meaning.padding import check_no_padding
 from hitmiss.meaning.settled import Meaning
 from hitmiss.schema.label_map import LabelMap
 from hitmiss.schema.names import class_named_by
-from hitmiss.schema.spelling import in_order, match, spelling, usual_positive
+from hitmiss.schema.spelling import NO_NUMBER, in_order, match, spelling, usual_positive
 
 
 class TypedClasses(NamedTuple):
@@ -169,6 +171,16 @@ def _renaming(families: Families, settings: Settings) -> Settings:
     return replace(settings, scores=(family[owner],))
 
 
+def _check_no_marks(truth: Sequence[str], said: Sequence[str], settings: Settings) -> None:
+    """Padding and gaps must not vanish into a family, unless a rule names them."""
+    named = {source for source, _ in settings.label_map}
+    marks = {label for label in named if label.casefold() in {*NO_NUMBER, "-1", "-100", "255"}}
+    truth = [label for label in truth if label not in marks]
+    check_no_padding(truth, said, settings)
+    if not settings.exact_labels:
+        check_no_gaps(truth)
+
+
 def settle_families(part: Part, settings: Settings) -> Families:
     """The classes that exist, their families, and whose each score column is."""
     keys = part.keys
@@ -177,6 +189,8 @@ def settle_families(part: Part, settings: Settings) -> Families:
         keys = replace(keys, truth=named_column(keys.truth, settings), pred=pred)
     settings = replace(_named(settings), class_names=())
     truth, said = _seen(keys, settings)
+    if not (settings.labels or settings.multilabel or settings.spans):
+        _check_no_marks(truth, said, settings)
     given = [((settings.spans and parse(v)) or (0, v))[1] for v in settings.labels or ()]
     given = [label for label in given if not (settings.spans and label == OUTSIDE)]
     rules = LabelMap(
