@@ -46,6 +46,9 @@ def evaluate(
     # A tally may hold costs. Rows are read only once the plan is known to be sound.
     ledger = read() if is_counted(y_true, options.get("data")) else None
     plan = Plan.of(options, priced=ledger is not None and ledger.settings.priced)
+    columns = [text.partition("=")[0] for text in plan.versus if "=" in text]
+    if columns and not ledger and options.get("by") is None and options.get("data") is not None:
+        options["by"] = columns
     adjust = missing_policy(options.get("missing"))[1]  # raters are set beside unweighted rows
     if options.get("vote") and not (adjust or ledger):
         from hitmiss.analysis.votes import report_with_raters

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -27,7 +28,9 @@ from hitmiss.counting.tables import Evidence, Pairs
 from hitmiss.errors import InputError
 from hitmiss.formulas.decisions import PRICED_COST
 from hitmiss.formulas.metric import Metric
-from hitmiss.measures.registry import estimate_classes, lookup
+from hitmiss.io.cells import as_label
+from hitmiss.measures.parity import SPELLINGS, Parity
+from hitmiss.measures.registry import estimate_classes, lookup, plain_name
 from hitmiss.options.declaration import declared
 from hitmiss.options.functions import ReportOptions
 from hitmiss.options.reading import CostOptions
@@ -45,6 +48,8 @@ class Plan:
     ordinal: bool = False
     prevalence: float | None = None
     own: Mapping[str, Metric] = field(default_factory=dict)  # the user's, by name
+    versus: tuple[str, ...] = ()
+    parities: tuple[Parity, ...] = ()  # the summaries of groups that were asked for or gated
 
     def metric(self, name: str) -> Metric:
         return self.own.get(name) or lookup(name)
@@ -56,7 +61,11 @@ class Plan:
         if priced or any(options.get(name) is not None for name in declared(CostOptions)):
             names = ["cost" if name.strip().lower() == "cost" else name for name in names]
             names, own = [*dict.fromkeys([*names, "cost"])], own | {"cost": PRICED_COST}
-        requirements = parse_all(options.get("require"), GATED | own)
+        # Only a function that takes a reference group can sum up groups.
+        of_groups = {n: p for n, p in SPELLINGS.items() if "versus" in options and n not in own}
+        requirements = parse_all(options.get("require"), GATED | own | of_groups)
+        asked = [of_groups.get(plain_name(n)) or own.get(n) or lookup(n) for n in names]
+        used = dict.fromkeys([*asked, *(r.metric for r in requirements)])
         prevalence = check_prevalence(options.get("prevalence"))
         if prevalence is None and any(r.name in GATED for r in requirements):
             raise InputError(
@@ -64,12 +73,22 @@ class Plan:
             )
         return cls(
             Level.of(options),
-            tuple(own.get(name) or lookup(name) for name in names),
+            tuple(metric for metric in asked if not isinstance(metric, Parity)),
             requirements,
             options["ordinal"],
             prevalence,
             own=own,
+            versus=reference_groups(options.get("versus")),
+            parities=tuple(metric for metric in used if isinstance(metric, Parity)),
         )
+
+
+def reference_groups(given: Any) -> tuple[str, ...]:
+    """`versus` as texts, each COLUMN=VALUE or a bare value."""
+    if isinstance(given, Mapping):
+        return tuple(f"{column}={as_label(value)}" for column, value in given.items())
+    many = isinstance(given, list | tuple | set)
+    return () if given is None else tuple(map(as_label, given if many else [given]))
 
 
 def _classes(
@@ -112,6 +131,7 @@ def _no_answer(evidence: Evidence) -> dict[str, float]:
 
 def _selection(model: CountedModel, plan: Plan) -> Selection:
     required = [(r.metric, r.label) for r in plan.requirements if r.metric and r.name not in GATED]
+    required = [pair for pair in required if pair[0] not in plan.parities]
     for requirement in plan.requirements:
         gates.check_positive(requirement, model.meaning, plan.prevalence)
     for metric, label in required:
@@ -171,6 +191,7 @@ def build_report(model: CountedModel, plan: Plan) -> Report:
         verdict=summary,
         reading=reading(classes, evidence),
         headline=selection.headline,
+        asked=selection.asked if slices else (),
         metrics=metrics,
         classes=classes,
         confusion=_confusion(evidence),
@@ -195,5 +216,15 @@ def build_report(model: CountedModel, plan: Plan) -> Report:
         from hitmiss.analysis.costs import with_costs
 
         report = with_costs(report, model, evidence, level)
-    checks = (gates.check(r, report, model, evidence, level) for r in plan.requirements)
+    if plan.versus or plan.parities:
+        from hitmiss.analysis.fairness.audit import GroupAudit
+
+        audit = GroupAudit.of(model, plan.versus, plan.parities, level)
+        report = audit.added_to(report, selection.overall)
+    checks = (
+        audit.check(r, r.metric)
+        if isinstance(r.metric, Parity)
+        else gates.check(r, report, model, evidence, level)
+        for r in plan.requirements
+    )
     return replace(report, checks=gates.allow_for_dropped(checks, plan.requirements, model.gaps))

@@ -124,6 +124,7 @@ class Selection:
     overall: tuple[Metric, ...]
     by_class: tuple[Metric, ...]
     headline: tuple[str, ...]
+    asked: tuple[str, ...]  # those of the headline that are not there by default
 
 
 def select(
@@ -167,7 +168,7 @@ def select(
     headline = meaning.task.headline.split()
     if meaning.two_alike:
         headline.insert(2, "macro_f1")
-    headline += [m.name if m.name in overall else f"macro_{m.name}" for m in asked]
+    further = [m.name if m.name in overall else f"macro_{m.name}" for m in asked]
     return Selection(
         tuple(overall.values()),
         tuple(
@@ -175,5 +176,6 @@ def select(
             for m in by_class.values()
             if has[needs_scores(m)] and not _ranks_by_offset(m, meaning)
         ),
-        tuple(name for name in dict.fromkeys(headline) if name in overall),
+        tuple(name for name in dict.fromkeys(headline + further) if name in overall),
+        tuple(name for name in dict.fromkeys(further) if name in overall),
     )

@@ -6,12 +6,14 @@ from importlib import import_module
 from pkgutil import iter_modules
 
 from hitmiss import formulas
+from hitmiss.advice import option
 from hitmiss.counting.tables import Evidence
 from hitmiss.errors import InputError, nearest, quoted
 from hitmiss.formulas.averages import SUMMARIES, averaged
 from hitmiss.formulas.metric import DEFINED, NUMBERED, Metric
 from hitmiss.measures import calibration, decisions, losses, rankings, risks
 from hitmiss.measures.family import Estimates, Family, Metrics
+from hitmiss.measures.parity import PARITIES, SPELLINGS
 from hitmiss.stats.design import Level
 
 for module in iter_modules(formulas.__path__):  # importing a formula registers it
@@ -40,9 +42,13 @@ def registered() -> dict[str, Metric]:
     return {m.name: m for m in plain + [averaged(m, way) for m in plain for way in m.averages]}
 
 
+def plain_name(name: str) -> str:
+    return re.sub(r"[\s-]+", "_", name.strip().lower())
+
+
 def find(name: str) -> Metric | None:
     """The metric of that name, which may be a numbered one: `macro_f0.5`, `net_benefit_5`."""
-    name = re.sub(r"[\s-]+", "_", name.strip().lower())
+    name = plain_name(name)
     # As scikit-learn names its functions and scorers: f1_score, f1_macro.
     name = re.sub(r"(.+)_(macro|micro|weighted|samples)$", r"\2_\1", name.removesuffix("_score"))
     name = SYNONYMS.get(name, name)
@@ -63,7 +69,12 @@ def lookup(name: str) -> Metric:
     """Like `find`, for a name that the user gave."""
     if found := find(name):
         return found
-    fix = nearest(name, registered())
+    if parity := SPELLINGS.get(plain_name(name)):
+        raise InputError(
+            f"{quoted(name)} is no metric of its own. {parity.summary}\n"
+            f"A report on rows or a tally has it, for the groups of {option('by')}."
+        )
+    fix = nearest(name, [*registered(), *PARITIES])
     if top := re.fullmatch(r"(precision|recall)_?(?:@|at_?|(?:at_|in_)?top_?)[\d.,_%k]+", name):
         fix = f"Give a whole number of rows, from 1 up, as in {top[1]}_at_top_700."
     elif find(re.sub(r"(?<=_)[\d.]+%?(?=_|$)", "10", name)) and not name.startswith("top"):

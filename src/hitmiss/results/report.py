@@ -7,11 +7,13 @@ from typing import Annotated
 from hitmiss.counting.tasks import TaskName
 from hitmiss.errors import nearest, quoted
 from hitmiss.estimate import Difference, Estimate
+from hitmiss.measures.parity import SPELLINGS
 from hitmiss.measures.registry import find
 from hitmiss.record import Count, Hidden, IfAny, Inline, Json, Record, derived
 from hitmiss.results.base import Result
 from hitmiss.results.costs import Costs
 from hitmiss.results.curves import Calibration, Curves
+from hitmiss.results.fairness import Fairness
 from hitmiss.results.parts import Finding, Mistake, Provenance, Requirements, Threshold
 
 Confusion = Mapping[str, Mapping[str, Count]]
@@ -37,6 +39,9 @@ class Slice(Record):
     rows: int
     metrics: Mapping[str, Estimate]
     gaps: Mapping[str, Difference]  # this slice minus the rest, corrected for the number of slices
+    # This slice over the reference group, and minus it.
+    ratios: IfAny[Mapping[str, Estimate]] = field(default_factory=dict)
+    differences: IfAny[Mapping[str, Estimate]] = field(default_factory=dict)
 
 
 class Projection(Record):
@@ -104,6 +109,8 @@ class Report(Result):
     families: IfAny[FamilyErrors | None] = None  # under `label_map`
     slices: IfAny[Mapping[str, Mapping[str, Slice]]] = field(default_factory=dict)
     costs: IfAny[Costs | None] = None
+    asked: Hidden[tuple[str, ...]] = ()  # the metrics that the tables of slices have to show
+    fairness: IfAny[Mapping[str, Fairness]] = field(default_factory=dict)  # by slicing
     projected: IfAny[Projection | None] = None
     calibration: IfAny[Calibration | None] = None
     curves: IfAny[Mapping[str, Curves]] = field(default_factory=dict)  # by class, up to a limit
@@ -114,6 +121,11 @@ class Report(Result):
     def __getitem__(self, name: str) -> Estimate:
         if name in self.metrics:
             return self.metrics[name]
+        parity = SPELLINGS.get(name)
+        if parity and (found := [f.metrics.get(parity.name) for f in self.fairness.values()]):
+            if len(found) == 1 and found[0] is not None:
+                return found[0]
+            raise KeyError(f"{parity.name} is under fairness[column].metrics, where it applies.")
         metric = find(name)
         if metric and metric.name in self.metrics:
             return self.metrics[metric.name]

@@ -1,6 +1,6 @@
 """A report as a document."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from hitmiss.counting.tasks import TASKS
 from hitmiss.errors import counted
@@ -16,7 +16,7 @@ from hitmiss.views.report_classes import classes_section, confusion_section
 from hitmiss.views.report_families import families_section
 from hitmiss.views.report_metrics import metrics_section
 from hitmiss.views.report_scores import score_sections
-from hitmiss.views.report_slices import slice_sections
+from hitmiss.views.report_slices import slices_section
 from hitmiss.views.report_spans import span_errors_section
 
 
@@ -33,11 +33,20 @@ def document(report: Report) -> Document:
         span_errors_section(report),
         held_out_section(report),
         *score_sections(report),
-        *slice_sections(report),
+        *_group_sections(report),
         mistakes_section(report.mistakes),
     ]
     facts = report_facts(report)
     return common.frame(report, "Classifier report", report.verdict, facts, sections, estimates)
+
+
+def _group_sections(report: Report) -> Iterator[Section]:
+    for column in report.slices:
+        yield slices_section(report, column)
+        if column in report.fairness:
+            from hitmiss.views.report_fairness import fairness_sections
+
+            yield from fairness_sections(report, column)
 
 
 def report_facts(report: Report) -> list[Fact]:

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from hitmiss.counting.tasks import TASKS
 from hitmiss.errors import abridged, joined
 from hitmiss.estimate import Estimate
 from hitmiss.measures.registry import title_of
@@ -28,15 +27,12 @@ PREFERRED = (
     *("balanced_accuracy", "roc_auc", "macro_roc_auc", "average_precision"),
 )
 TEXT_ROWS, CHART_ROWS, PAGE_ROWS = 10, 20, 300
+TEXT_METRICS, PAGE_METRICS = 3, 4  # to a table
 WORSE_FIRST = "Those shown to be worse come first, then the largest."
 BESIDE_INTERVALS = 19  # the columns of a terminal that three intervals leave for name and rows
 
 
-def slice_sections(report: Report) -> list[Section]:
-    return [_section(report, column, parts) for column, parts in report.slices.items()]
-
-
-def _empty(parts: Mapping[str, Slice]) -> str:
+def empty_name(parts: Mapping[str, Slice]) -> str:
     """A name for the empty value that no real one has."""
     name = "(empty)"
     while name in parts:
@@ -48,18 +44,36 @@ def _worse(part: Slice) -> list[str]:
     return [name for name, gap in part.gaps.items() if gap.verdict == "worse"]
 
 
-def _section(report: Report, column: str, parts: Mapping[str, Slice]) -> Section:
+def ordered_slices(parts: Mapping[str, Slice]) -> tuple[list[tuple[str, Slice]], str]:
+    """With their names as shown; and a caption that gives their order, if it is not their own."""
+    slices = [(value or empty_name(parts), part) for value, part in parts.items()]
+    if len(slices) <= TEXT_ROWS:
+        return slices, ""
+    return sorted(slices, key=lambda item: (not _worse(item[1]), -item[1].rows)), WORSE_FIRST
+
+
+def tabled_metrics(report: Report, parts: Mapping[str, Slice], room: int) -> list[str]:
+    """Every metric that was asked for, and the usual ones as far as a table has room."""
+    present = dict.fromkeys(name for part in parts.values() for name in part.metrics)
+    tested = {name for part in parts.values() for name in part.gaps}
+    usual = [name for name in PREFERRED if name in present] or list(present)
+    usual.sort(key=lambda name: name not in tested)
+    asked = [name for name in report.asked if name in present]
+    spare = [name for name in usual if name not in asked][: -len(asked) % room if asked else room]
+    rank = {name: place for place, name in enumerate(usual[:room])}
+    return sorted(asked + spare, key=lambda name: rank.get(name, -1))
+
+
+def in_tables(names: list[str], room: int) -> list[list[str]]:
+    return [names[start : start + room] for start in range(0, len(names), room)]
+
+
+def slices_section(report: Report, column: str) -> Section:
+    parts = report.slices[column]
     present = dict.fromkeys(name for part in parts.values() for name in part.metrics)
     tested = dict.fromkeys(name for part in parts.values() for name in part.gaps)
-    names = [name for name in PREFERRED if name in present] or list(present)
-    usual = {*TASKS[report.task].headline.split(), *PREFERRED}
-    asked = [name for name in report.headline if name in present and name not in usual]
-    names = list(dict.fromkeys(asked + [name for name in names if name in tested] + names))[:4]
-    slices = [(value or _empty(parts), part) for value, part in parts.items()]
-    caption = ""
-    if len(slices) > TEXT_ROWS:
-        slices.sort(key=lambda item: (not _worse(item[1]), -item[1].rows))
-        caption = WORSE_FIRST
+    brief, names = (tabled_metrics(report, parts, room) for room in (TEXT_METRICS, PAGE_METRICS))
+    slices, caption = ordered_slices(parts)
     gaps: list[list[Cell]] = [
         [value, *map(part.gaps.get, tested)] for value, part in slices[:PAGE_ROWS] if part.gaps
     ]
@@ -70,9 +84,9 @@ def _section(report: Report, column: str, parts: Mapping[str, Slice]) -> Section
     ]
     blocks: list[Block] = [
         *(_chart(report, column, name, slices[:CHART_ROWS]) for name in names),
-        _table(column, slices, names[:3], caption, "text"),
+        *(_table(column, slices, own, caption, "text") for own in in_tables(brief, TEXT_METRICS)),
         Notes(worse[:TEXT_ROWS], only="text"),
-        _table(column, slices, names, caption, "page"),
+        *(_table(column, slices, own, caption, "page") for own in in_tables(names, PAGE_METRICS)),
         DataTable(
             [column, *map(title_of, tested)],
             gaps,

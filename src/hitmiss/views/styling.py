@@ -75,7 +75,8 @@ def _shares(value: Any, share: bool = False) -> Iterator[int]:
         yield from [id(value)] * share
     elif isinstance(value, Record):
         for name in (each.name for each in fields(value) if each.init):  # type: ignore[arg-type]
-            yield from _shares(getattr(value, name), name in SHARE_FIELDS)
+            if name != "ratios":
+                yield from _shares(getattr(value, name), name in SHARE_FIELDS)
     elif isinstance(value, Mapping):
         for key, item in value.items():
             own = isinstance(item, Estimate) and (share or _is_share(key) or key == "agreement")

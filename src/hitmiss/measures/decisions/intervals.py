@@ -18,6 +18,7 @@ from hitmiss.formulas.multilabel import RowCounts
 from hitmiss.formulas.ordinal import Grades
 from hitmiss.formulas.spans import span_accuracy
 from hitmiss.stats import design
+from hitmiss.stats.mover import Ends, least_ratio
 from hitmiss.stats.outcomes import SIDES, OutcomeMoments
 from hitmiss.stats.proportions import Bounds, Share, mean_share, share_variance
 
@@ -80,18 +81,8 @@ def _rate_ratio(outcomes: OutcomeMoments, outcome: int) -> Bounds:
         spread = np.sqrt(top.variance * bottom.variance)
         correlation = np.clip(np.nan_to_num(divide(covariance, spread)), -1, 1)
 
-    def least(p: Floats, low: Floats, q: Floats, high: Floats) -> Floats:
-        """The lower bound of p / q."""
-        middle = p * q - correlation * (p - low) * (high - q)
-        constant = low * (2 * p - low)
-        root = np.sqrt(np.maximum(middle**2 - constant * high * (2 * q - high), 0))
-        return np.where(p == 0, 0, divide(constant, middle + root))
-
-    (top_low, top_high), (low, high) = (rate.bounds(outcomes.confidence) for rate in (top, bottom))
-    return (
-        least(top.value, top_low, bottom.value, high),
-        divide(1, least(bottom.value, low, top.value, top_high)),
-    )
+    over, under = (Ends(rate.value, *rate.bounds(outcomes.confidence)) for rate in (top, bottom))
+    return least_ratio(over, under, correlation), divide(1, least_ratio(under, over, correlation))
 
 
 def _pooled(outcomes: OutcomeMoments, metric: Metric, counts: Counts, value: float) -> Bounds:

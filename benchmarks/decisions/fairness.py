@@ -1,0 +1,156 @@
+"""How often the intervals of the fairness summaries, and of ratios to a group, hold the truth.
+
+python -m benchmarks.decisions.fairness [--runs N] [--groups K ...] [--speed]
+"""
+
+import argparse
+import time
+from collections import defaultdict
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import ndtr
+
+import hitmiss as hm
+from hitmiss.analysis.counted import CountedModel
+from hitmiss.analysis.fairness.audit import RATES
+from hitmiss.analysis.fairness.groups import Cohorts
+from hitmiss.analysis.fairness.summaries import summary
+from hitmiss.analysis.fairness.versus import with_reference
+from hitmiss.analysis.slicing.by import slicings_of
+from hitmiss.measures.parity import PARITIES
+from hitmiss.results.report import Slice
+from hitmiss.stats.design import Level
+
+CLEARED, FLAGGED = 0.15, 0.7  # the mean probability of each kind of row
+TOGETHER = 0.3  # the share of a row's luck that is its cluster's
+
+
+@dataclass(frozen=True)
+class Population:
+    """Groups that are all alike, or whose rates run evenly over a gap."""
+
+    groups: int = 2
+    gap: bool = False
+    sizes: tuple[int, int] = (200, 200)  # of the first group and the last, in even ratios
+    tiny: bool = False  # the last group has 8 rows
+    prevalence: float = 0.35
+    fpr: float = 0.2
+    weights: bool = False
+    clusters: str | None = None  # "nested", or across groups: "shared" or "opposed"
+
+    def rates(self):
+        step = np.linspace(0, 1, self.groups) * self.gap
+        recall, fpr, share = 0.6 + 0.25 * step, self.fpr * (1 + step), self.prevalence
+        flagged = share * recall + (1 - share) * fpr
+        return {
+            "flagged": flagged,
+            "recall": recall,
+            "fpr": fpr,
+            "fnr": 1 - recall,
+            "precision": share * recall / flagged,
+            "calibration": share - CLEARED - flagged * (FLAGGED - CLEARED),
+        }
+
+    def truth(self, parity):
+        rates = [self.rates()[rate.name] for rate in parity.rates]
+        if parity.as_ratio:
+            return min(own.min() / own.max() for own in rates)
+        return max(map(np.ptp, rates))
+
+    def draw(self, rng):
+        """The options of `hm.evaluate`."""
+        sizes = np.geomspace(*self.sizes, self.groups).round().astype(int)
+        sizes[-1] = 8 if self.tiny else sizes[-1]
+        group = np.repeat(np.arange(self.groups), sizes)
+        rows, rates = len(group), self.rates()
+        cluster = rng.integers(30, size=rows) + 30 * group * (self.clusters == "nested")
+        sign = (-1) ** group if self.clusters == "opposed" else 1
+        shared = TOGETHER * bool(self.clusters)
+
+        def luck():
+            own = rng.normal(size=30 * self.groups)[cluster] * sign
+            return ndtr(shared**0.5 * own + (1 - shared) ** 0.5 * rng.normal(size=rows))
+
+        truth = luck() < self.prevalence
+        flagged = luck() < np.where(truth, rates["recall"][group], rates["fpr"][group])
+        return {
+            "y_true": truth,
+            "y_score": np.where(flagged, FLAGGED, CLEARED) + rng.uniform(-0.1, 0.1, rows),
+            "by": np.array([f"g{at:04}" for at in range(self.groups)])[group],
+            "sample_weight": rng.lognormal(0, 0.8, rows) if self.weights else None,
+            "cluster": cluster if self.clusters else None,
+        }
+
+
+SETTINGS = {
+    "200 rows each": Population(),
+    "1,000 down to 20 rows": Population(sizes=(1000, 20)),
+    "one group of 8 rows": Population(tiny=True),
+    "8% positives, FPR 2%": Population(sizes=(400, 400), prevalence=0.08, fpr=0.02),
+    "lognormal weights": Population(weights=True),
+    "30 clusters in each group": Population(clusters="nested"),
+    "30 clusters across groups": Population(clusters="shared"),
+    "the same, opposed, with weights": Population(clusters="opposed", weights=True),
+}
+
+
+def outcomes(world, rng):
+    """For each interval that one sample gives, its name and whether it holds the truth."""
+    model = CountedModel.of(hm.Tally(**world.draw(rng)).ledger.merged())
+    groups = Cohorts.of(model, *slicings_of(model).values(), Level())
+    for name, parity in PARITIES.items():
+        if (found := summary(parity, groups).estimate).high is not None:
+            yield name, found.low - 1e-12 <= world.truth(parity) <= found.high + 1e-12
+    slices = {
+        name: Slice(0, {rate.name: groups.estimates(rate)[at] for rate in RATES}, {})
+        for at, name in enumerate(groups.names)
+    }
+    for at, part in enumerate(with_reference(slices, groups, 0, RATES).values()):
+        for name in part.metrics if at else ():
+            own, base = world.rates()[name][[at, 0]]
+            for kind, truth in (("ratios", own / base), ("differences", own - base)):
+                if (found := getattr(part, kind)[name]).low is not None:
+                    high = np.inf if found.infinite else found.high
+                    yield f"versus {kind} {name}", found.low <= truth <= high
+
+
+def coverage(world, runs, seed=0):
+    rng, held = np.random.default_rng([seed, world.groups]), defaultdict(list)
+    for _ in range(runs):
+        for name, right in outcomes(world, rng):
+            held[name].append(right)
+    return {name: float(np.mean(own)) for name, own in held.items()}
+
+
+def speed():
+    for groups in (10, 100, 1000):
+        options = Population(groups).draw(np.random.default_rng(0))
+        seconds = []
+        for versus in (None, "g0000"):
+            start = time.process_time()
+            hm.evaluate(**options, versus=versus)
+            seconds.append(time.process_time() - start)
+        print(f"{groups} groups: {seconds[0]:.2f} s of CPU with by, {seconds[1]:.2f} s with versus")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=2000, help="divided by the number of groups")
+    parser.add_argument("--groups", type=int, nargs="+", default=[2, 5, 15, 50])
+    parser.add_argument("--speed", action="store_true")
+    given = parser.parse_args()
+    if given.speed:
+        return speed()
+    print("setting | groups | gap | summaries: mean, least | versus: mean, least")
+    for groups in given.groups:
+        for seed, (name, world) in enumerate(SETTINGS.items()):
+            for gap in (False, True):
+                found = coverage(replace(world, groups=groups, gap=gap), given.runs // groups, seed)
+                kinds = [[v for k, v in found.items() if (k in PARITIES) == own] for own in (1, 0)]
+                cells = [f"{np.mean(own):.1%}, {min(own):.1%}" if own else "none" for own in kinds]
+                print(name, groups, gap, *cells, sep=" | ", flush=True)
+
+
+if __name__ == "__main__":
+    main()

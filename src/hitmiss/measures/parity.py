@@ -1,0 +1,69 @@
+"""Named summaries of how far groups are apart. They share their names with fairlearn's."""
+
+from dataclasses import dataclass
+
+from hitmiss.formulas.decisions import flagged
+from hitmiss.formulas.metric import Metric
+from hitmiss.formulas.rates import fpr, precision, recall
+from hitmiss.formulas.risks import observed_expected
+
+
+@dataclass(frozen=True, eq=False)
+class Parity(Metric):
+    """The largest gap between two groups in any of `rates`, or the smallest ratio.
+
+    It applies where its first rate does, whose `formula` and `reads` it has.
+    """
+
+    rates: tuple[Metric, ...] = ()
+    as_ratio: bool = False
+
+
+# The share of positives minus the mean probability. It applies where their ratio does.
+CALIBRATION = Metric(
+    "calibration",
+    "observed minus expected",
+    lambda risks: (risks.hit - risks.stated) @ risks.weight / risks.weight.sum(),
+    "The share of positives minus their mean probability.",
+    observed_expected.reads,
+    range=(-1, 1),
+)
+CRITERIA = {
+    "demographic_parity": ("demographic parity", [flagged]),
+    "equal_opportunity": ("equal opportunity", [recall]),
+    "equalized_odds": ("equalised odds", [recall, fpr]),
+    "predictive_parity": ("predictive parity", [precision]),
+    "calibration": ("calibration by group", [CALIBRATION]),
+}
+
+
+def _parity(criterion: str, as_ratio: bool) -> Parity:
+    title, rates = CRITERIA[criterion]
+    of, first = " or ".join(rate.title for rate in rates), rates[0]
+    return Parity(
+        f"{criterion}_{'ratio' if as_ratio else 'difference'}",
+        title,
+        first.formula,
+        f"The {'smallest ratio' if as_ratio else 'largest gap'} of {of} between two groups.",
+        first.reads,
+        range=(0, first.range[1] - first.range[0]),
+        higher_is_better=as_ratio,
+        rates=tuple(rates),
+        as_ratio=as_ratio,
+    )
+
+
+PARITIES = {
+    parity.name: parity
+    for criterion, (_, rates) in CRITERIA.items()
+    for parity in (_parity(criterion, False), _parity(criterion, True))
+    if not (parity.as_ratio and CALIBRATION in rates)
+}
+# A name that does not say which it is means the difference. "calibration" alone is not of groups.
+SPELLINGS = {
+    spelled.removesuffix(ending): parity
+    for name, parity in PARITIES.items()
+    for spelled in (name, name.replace("ized", "ised").replace("ration_", "ration_by_group_"))
+    for ending in ("", "_difference")
+    if spelled.removesuffix(ending) != CALIBRATION.name
+}
