@@ -141,7 +141,8 @@ def main():
     parser.add_argument("--speed", action="store_true")
     given = parser.parse_args()
     if given.speed:
-        return speed()
+        speed()
+        return
     print("setting | groups | gap | summaries: mean, least | versus: mean, least")
     for groups in given.groups:
         for seed, (name, world) in enumerate(SETTINGS.items()):

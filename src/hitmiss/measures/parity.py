@@ -1,6 +1,6 @@
 """Named summaries of how far groups are apart. They share their names with fairlearn's."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from hitmiss.formulas.decisions import flagged
 from hitmiss.formulas.metric import Metric
@@ -28,8 +28,9 @@ CALIBRATION = Metric(
     observed_expected.reads,
     range=(-1, 1),
 )
+SELECTED = replace(flagged, proportion=True)  # Wilson's interval holds far out in the tail
 CRITERIA = {
-    "demographic_parity": ("demographic parity", [flagged]),
+    "demographic_parity": ("demographic parity", [SELECTED]),
     "equal_opportunity": ("equal opportunity", [recall]),
     "equalized_odds": ("equalised odds", [recall, fpr]),
     "predictive_parity": ("predictive parity", [precision]),
@@ -37,14 +38,19 @@ CRITERIA = {
 }
 
 
+def rate_title(rate: Metric) -> str:
+    """As it stands in a sentence."""
+    return "the share flagged" if rate is SELECTED else rate.title
+
+
 def _parity(criterion: str, as_ratio: bool) -> Parity:
     title, rates = CRITERIA[criterion]
-    of, first = " or ".join(rate.title for rate in rates), rates[0]
+    of, first = " or ".join(map(rate_title, rates)), rates[0]
     return Parity(
         f"{criterion}_{'ratio' if as_ratio else 'difference'}",
         title,
         first.formula,
-        f"The {'smallest ratio' if as_ratio else 'largest gap'} of {of} between two groups.",
+        f"The {'smallest ratio' if as_ratio else 'largest gap'} in {of} between two groups.",
         first.reads,
         range=(0, first.range[1] - first.range[0]),
         higher_is_better=as_ratio,

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from hitmiss.errors import abridged, quoted
-from hitmiss.estimate import Estimate
+from hitmiss.estimate import Difference, Estimate
 from hitmiss.measures.parity import CALIBRATION, PARITIES
 from hitmiss.measures.registry import title_of
 from hitmiss.render.document import (
@@ -33,6 +33,8 @@ from hitmiss.views.report_slices import (
     tabled_metrics,
 )
 
+Reader = Callable[[Slice], Mapping[str, Estimate]]
+
 NO_JUDGEMENT = (
     "These are measurements, and do not say whether a gap is fair or lawful. Where the groups' "
     "shares of positives differ, an imperfect model cannot close them all."
@@ -57,14 +59,14 @@ def _versus_section(report: Report, column: str, base: str) -> Section:
     if not slices:
         return Section(f"Against {title}", [Paragraph("There is no other group.")])
 
-    def tables(what: str, read: Callable[[Slice], Mapping[str, Estimate]]) -> Iterator[DataTable]:
+    def tables(what: str, suffix: str, read: Reader) -> Iterator[DataTable]:
         present = read(slices[0][1])
         first = [name for name in names if name in present]
         further = [name for name in present if name not in first]
         for own in filter(None, (*in_tables(first, TEXT_METRICS), further)):
             rows: list[list[Cell]] = [[n, *map(read(p).get, own)] for n, p in slices[:PAGE_ROWS]]
             yield DataTable(
-                [column, *map(title_of, own)],
+                [column, *(title_of(name) + suffix for name in own)],
                 rows,
                 f"{what}: further metrics" if own is further else f"{what}. {caption}".strip(),
                 TEXT_ROWS,
@@ -76,10 +78,16 @@ def _versus_section(report: Report, column: str, base: str) -> Section:
     charts = (_chart(report, column, base, name, slices) for name in names)
     blocks: list[Block] = [
         *(chart for chart in charts if chart.rows),
-        *tables("Each group's value divided by the reference's", lambda part: part.ratios),
-        *tables("Each group's value minus the reference's", lambda part: part.differences),
+        *tables(
+            "Each group's value divided by the reference's", " ratio", lambda part: part.ratios
+        ),
+        *tables("Each group's value minus the reference's", "", _signed),
     ]
     return Section(f"Against {title}", blocks)
+
+
+def _signed(part: Slice) -> dict[str, Estimate]:
+    return {name: Difference(**vars(own)) for name, own in part.differences.items()}
 
 
 def _chart(

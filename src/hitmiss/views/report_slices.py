@@ -123,7 +123,8 @@ def _table(
     ]
     if only == "text" and len(names) > 2 and _too_wide(column, slices[:TEXT_ROWS]):
         # One interval gives way, so that each slice keeps to one line.
-        plain = 2 + (names.index("accuracy") if "fpr" in names and "accuracy" in names else 2)
+        lesser = [at for at, name in enumerate(names) if name in ("accuracy", "flagged")]
+        plain = 2 + (lesser[0] if lesser and "fpr" in names else 2)
         for row in rows:
             if isinstance(cell := row[plain], Estimate):
                 row[plain] = replace(cell, low=None, high=None)

@@ -12,17 +12,16 @@ from hitmiss.analysis.requirements import EVERY, Requirement, all_of
 from hitmiss.analysis.selection import applicable, obstacle
 from hitmiss.analysis.slicing.by import slicings_of
 from hitmiss.errors import InputError, nearest, quoted
-from hitmiss.formulas.decisions import flagged
 from hitmiss.formulas.metric import Metric
 from hitmiss.formulas.rates import fnr, fpr, precision, recall
-from hitmiss.measures.parity import CALIBRATION, PARITIES, Parity
+from hitmiss.measures.parity import CALIBRATION, PARITIES, SELECTED, Parity
 from hitmiss.results.fairness import Extremes, Fairness
 from hitmiss.results.parts import Check
 from hitmiss.results.report import Report, Slice
 from hitmiss.stats.design import Level
 
-RATES = (flagged, recall, fpr, fnr, precision)  # that every group gets
-TABLED = (flagged, fpr, fnr)  # and that a table of the groups starts with
+RATES = (SELECTED, recall, fpr, fnr, precision)  # that every group gets
+TABLED = (SELECTED, fpr, fnr)  # and that a table of the groups starts with
 
 
 @dataclass(frozen=True)
@@ -62,7 +61,7 @@ class GroupAudit:
             return slices
         rates = {rate.name: groups.estimates(rate) for rate in self.rates}
         slices = {
-            name: replace(part, metrics={n: own[at] for n, own in rates.items()} | {**part.metrics})
+            name: replace(part, metrics={**part.metrics} | {n: own[at] for n, own in rates.items()})
             for at, (name, part) in enumerate(slices.items())
         }
         if column not in self.references:

@@ -10,7 +10,7 @@ from hitmiss.analysis.requirements import Requirement
 from hitmiss.errors import quoted
 from hitmiss.estimate import Estimate
 from hitmiss.formulas.metric import Metric
-from hitmiss.measures.parity import Parity
+from hitmiss.measures.parity import Parity, rate_title
 from hitmiss.results.parts import Check
 from hitmiss.stats import design
 from hitmiss.stats.largest_gap import GroupRates, LargestGap, largest_gap, strict_confidence
@@ -45,7 +45,7 @@ def _undefined(parity: Parity, groups: Cohorts) -> str | None:
             more = f" and {len(lacking) - 1:,} more" * (len(lacking) > 1)
             return f"for {group_name(groups.names[lacking[0]])}{more}, {found[lacking[0]].reason}"
         if parity.as_ratio and not any(own.value for own in found):
-            return f"{rate.title} is 0 in every group"
+            return f"{rate_title(rate)} is 0 in every group"
     return None
 
 
@@ -74,7 +74,9 @@ def _too_small(parity: Parity, groups: Cohorts) -> str | None:
             if own.high is None:
                 return f"for {group_name(name)}, {own.reason}"
             if round(group.trials(rate), 6) < FEWEST_ROWS:
-                return f"{rate.title} rests on under {FEWEST_ROWS} rows for {group_name(name)}"
+                return (
+                    f"for {group_name(name)}, {rate_title(rate)} rests on under {FEWEST_ROWS} rows"
+                )
     return None
 
 

@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from hitmiss.analysis.fairness.groups import Cohorts
 from hitmiss.analysis.fairness.summaries import GroupSummary, group_name
 from hitmiss.errors import joined, quoted
-from hitmiss.formulas.decisions import flagged
-from hitmiss.measures.parity import Parity
+from hitmiss.measures.parity import Parity, rate_title
 
 
 def verdict(column: str, groups: Cohorts, found: Mapping[Parity, GroupSummary]) -> str:
@@ -33,8 +32,7 @@ def verdict(column: str, groups: Cohorts, found: Mapping[Parity, GroupSummary]) 
         f"{groups.estimates(rate)[at]:z.3f} for {group_name(groups.names[at])}"
         for at in gap.clearest
     )
-    title = "the share flagged" if rate is flagged else rate.title
     return (
         f"{opening}, gaps are shown in {joined([parity.title for parity in shown])}. The clearest "
-        f"is in {title}: {high} against {low}.{untested}"
+        f"is in {rate_title(rate)}: {high} against {low}.{untested}"
     )
