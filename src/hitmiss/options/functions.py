@@ -60,6 +60,12 @@ class ReportOptions(GateOptions, OrdinalOption, PrevalenceOption, total=False):
     """What a report should hold."""
 
 
+class VersusOption(TypedDict, total=False):
+    versus: Annotated[Any, Option("Compare each slice with this one, as in race=Asian.", "GROUP",
+        "Statistics", repeatable=True, guide="fairness", python="Or a mapping by column.",
+        known_as=("reference_group", "privileged_groups"))]
+
+
 class ColumnsOption(TypedDict, total=False):
     columns: Annotated[Several, Option("Show these columns beside each mistake.", "COLS",
         repeatable=True)]
@@ -76,7 +82,7 @@ class SchedulerOption(TypedDict, total=False):
 
 
 class EvaluateOptions(ReadOptions, ReportOptions, MistakesOption, ColumnsOption, SchedulerOption,
-        CostOptions, total=False):
+        CostOptions, VersusOption, total=False):
     pass
 
 
@@ -183,7 +189,7 @@ class RateOptions(TableOptions, ThresholdOption, IntervalOptions, SchedulerOptio
 
 
 class ModelOptions(RowOptions, NamingOptions, ThresholdOption, ByOption, ReportOptions,
-        MistakesOption, LabelMapOption, total=False):
+        VersusOption, MistakesOption, LabelMapOption, total=False):
     """For rows whose predictions are still to be made."""
 
 
