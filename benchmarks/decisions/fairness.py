@@ -1,11 +1,10 @@
 """How often the intervals of the fairness summaries, and of ratios to a group, hold the truth.
 
-python -m benchmarks.decisions.fairness [--runs N] [--groups K ...] [--speed]
+python -m benchmarks.decisions.fairness [--times N] [--seed N] [--speed]
 """
 
 import argparse
 import time
-from collections import defaultdict
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -22,6 +21,7 @@ from hitmiss.measures.parity import PARITIES
 from hitmiss.results.report import Slice
 from hitmiss.stats.design import Level
 
+RUNS = {2: 150, 10: 30, 50: 15}  # by number of groups; as many again have a gap
 CLEARED, FLAGGED = 0.15, 0.7  # the mean probability of each kind of row
 TOGETHER = 0.3  # the share of a row's luck that is its cluster's
 
@@ -112,15 +112,18 @@ def outcomes(world, rng):
             for kind, truth in (("ratios", own / base), ("differences", own - base)):
                 if (found := getattr(part, kind)[name]).low is not None:
                     high = np.inf if found.infinite else found.high
-                    yield f"versus {kind} {name}", found.low <= truth <= high
+                    yield "versus", found.low <= truth <= high
 
 
-def coverage(world, runs, seed=0):
-    rng, held = np.random.default_rng([seed, world.groups]), defaultdict(list)
-    for _ in range(runs):
-        for name, right in outcomes(world, rng):
-            held[name].append(right)
-    return {name: float(np.mean(own)) for name, own in held.items()}
+def simulated(world, runs, seed=0):
+    """The outcomes of so many samples."""
+    rng = np.random.default_rng([seed, world.groups, world.gap])
+    return [outcome for _ in range(runs) for outcome in outcomes(world, rng)]
+
+
+def coverage(found, names):
+    held = [right for name, right in found if name in names]
+    return f"{np.mean(held):.1%}" if held else "none"
 
 
 def speed():
@@ -136,21 +139,31 @@ def speed():
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=2000, help="divided by the number of groups")
-    parser.add_argument("--groups", type=int, nargs="+", default=[2, 5, 15, 50])
+    parser.add_argument("--times", type=int, default=1, help="multiplies the numbers of runs")
+    parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--speed", action="store_true")
     given = parser.parse_args()
     if given.speed:
         speed()
         return
-    print("setting | groups | gap | summaries: mean, least | versus: mean, least")
-    for groups in given.groups:
-        for seed, (name, world) in enumerate(SETTINGS.items()):
-            for gap in (False, True):
-                found = coverage(replace(world, groups=groups, gap=gap), given.runs // groups, seed)
-                kinds = [[v for k, v in found.items() if (k in PARITIES) == own] for own in (1, 0)]
-                cells = [f"{np.mean(own):.1%}, {min(own):.1%}" if own else "none" for own in kinds]
-                print(name, groups, gap, *cells, sep=" | ", flush=True)
+    print("setting", *(f"{groups} groups" for groups in RUNS), "versus", sep=" | ")
+    every = []
+    for name, world in SETTINGS.items():
+        columns = [
+            [
+                outcome
+                for gap in (False, True)
+                for outcome in simulated(
+                    replace(world, groups=groups, gap=gap), runs * given.times, given.seed
+                )
+            ]
+            for groups, runs in RUNS.items()
+        ]
+        found = [outcome for column in columns for outcome in column]
+        cells = [coverage(column, PARITIES) for column in columns]
+        print(name, *cells, coverage(found, ["versus"]), sep=" | ", flush=True)
+        every += found
+    print(*(f"{name}: {coverage(every, [name])}" for name in PARITIES), sep="\n")
 
 
 if __name__ == "__main__":

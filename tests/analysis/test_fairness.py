@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -7,6 +8,7 @@ from fairlearn import metrics as fairlearn
 from statsmodels.stats.proportion import confint_proportions_2indep
 
 import hitmiss as hm
+from hitmiss.counting import budget
 
 DP = "demographic_parity_difference"
 
@@ -221,3 +223,21 @@ def test_every_metric_that_was_asked_for_is_in_the_slice_table():
     report = hm.evaluate(data=drawn(), by="s", metrics="f1,recall,mcc,roc_auc,npv")
     headings = [line for line in str(report).splitlines() if line.split()[:2] == ["s", "rows"]]
     assert all(title in " ".join(headings) for title in ("F1", "recall", "MCC", "ROC AUC", "NPV"))
+
+
+def test_coarsened_scores_give_nearly_the_same_calibration(monkeypatch):
+    rows = drawn().assign(c=np.arange(1500) % 60)
+    exact = against_a(rows, cluster="c")["calibration_by_group"]
+    monkeypatch.setattr(budget, "BUDGET", replace(budget.BUDGET, rows=100, distinct=100))
+    coarse = against_a(rows, cluster="c")["calibration_by_group"]
+    assert coarse.value == pytest.approx(exact.value, abs=0.002)
+    assert coarse.low < exact.low < exact.high < coarse.high < exact.high + 0.05
+
+
+def test_the_verdict_says_why_there_is_no_summary():
+    rows = drawn(rows=200)
+    assert "since it needs predictions" in against_a(rows.assign(score=rows.score * 9)).verdict
+
+
+def test_a_summary_is_explained(cli):
+    assert "largest gap in recall or FPR" in cli("explain equalised odds").out

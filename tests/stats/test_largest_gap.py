@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.decisions.fairness import SETTINGS, coverage
+from benchmarks.decisions.fairness import SETTINGS, simulated
 from hitmiss.stats import largest_gap as gaps
 from hitmiss.stats.mover import Ends
 from hitmiss.stats.proportions import wilson
@@ -46,4 +46,4 @@ def test_pairing_only_the_extremes_never_narrows_the_interval(ratio, monkeypatch
 @pytest.mark.slow
 def test_coverage_with_weights_and_clusters_that_pull_groups_apart():
     world = replace(SETTINGS["the same, opposed, with weights"], gap=True)
-    assert np.mean(list(coverage(world, 40).values())) >= 0.92
+    assert np.mean([right for _, right in simulated(world, 40)]) >= 0.92

@@ -16,11 +16,14 @@ def explain(data: list[str] | None = None, **_: Any) -> None:
     hitmiss explain f1
     hitmiss explain sensitivity macro_f2
     """
-    from hitmiss.measures.registry import find, lookup
+    from hitmiss.measures.parity import SPELLINGS
+    from hitmiss.measures.registry import find, lookup, plain_name
     from hitmiss.render.terminal import show
     from hitmiss.views.glossary import definition, index
 
-    names = [" ".join(data)] if data and find(" ".join(data)) else data or []
-    for place, document in enumerate([definition(lookup(name)) for name in names] or [index()]):
+    phrase = " ".join(data or ())
+    names = [phrase] if find(phrase) or plain_name(phrase) in SPELLINGS else data or []
+    metrics = [SPELLINGS.get(plain_name(name)) or lookup(name) for name in names]
+    for place, document in enumerate([*map(definition, metrics)] or [index()]):
         sys.stdout.write("\n" * bool(place))
         show(document, sys.stdout)

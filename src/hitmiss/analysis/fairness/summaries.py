@@ -94,5 +94,6 @@ def check(requirement: Requirement, parity: Parity, column: str, groups: Cohorts
         ends = {"<": ["high"], ">": ["low"]}.get(one.sign[0], ["low", "high"])
         for strict in (replace(one, bound=end).check(worst) for end in ends):
             if not strict.met:
-                return replace(strict, message=f"{strict.message}. That counts, as {reason}")
+                why = f". That end has to hold too, since {reason}" * (strict.value is not None)
+                return replace(strict, message=strict.message + why)
     return found

@@ -4,15 +4,17 @@ from collections.abc import Mapping
 
 from hitmiss.analysis.fairness.groups import Cohorts
 from hitmiss.analysis.fairness.summaries import GroupSummary, group_name
+from hitmiss.analysis.selection import obstacle
 from hitmiss.errors import joined, quoted
-from hitmiss.measures.parity import Parity, rate_title
+from hitmiss.measures.parity import PARITIES, Parity, rate_title
 
 
 def verdict(column: str, groups: Cohorts, found: Mapping[Parity, GroupSummary]) -> str:
     differences = {parity: own for parity, own in found.items() if not parity.as_ratio}
-    if not differences:
-        return ""
     opening = f"By {quoted(column)}"
+    if not differences:
+        reason = obstacle(PARITIES["demographic_parity_difference"], groups.model.meaning)
+        return f"{opening}, there is no summary of the gaps, since {reason}"
     tested = {p: own for p, own in differences.items() if own.estimate.high is not None}
     if not tested:
         reason = next(iter(differences.values())).estimate.reason
