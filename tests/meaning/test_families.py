@@ -395,3 +395,15 @@ def test_a_mark_for_no_label_joins_a_family_only_by_name(mark, message):
     with pytest.raises(hm.InputError, match=message):
         hm.evaluate(truth, said, label_map="1=one,*=rest")
     assert hm.evaluate(truth, said, label_map=f"1=one,{mark}=rest,*=rest")["accuracy"].value == 1
+
+
+def test_learners_are_compared_by_family():
+    from sklearn.dummy import DummyClassifier
+    from sklearn.linear_model import LogisticRegression
+
+    models = {"guess": DummyClassifier(), "fitted": LogisticRegression()}
+    got = hm.compare_models(models, LOGITS, FINE.label, cv=3, label_map=MAP).to_dict()
+    alone = hm.evaluate_model(models["fitted"], LOGITS, FINE.label, cv=3, label_map=MAP)
+    assert got["leaders"] == ["fitted"]
+    for name in ("accuracy", "log_loss"):
+        assert got["models"]["fitted"][name]["value"] == pytest.approx(alone[name].value)

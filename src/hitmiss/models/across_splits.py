@@ -17,7 +17,7 @@ from hitmiss.measures.differences import paired_tests, verdicts
 from hitmiss.measures.family import Contrasts
 from hitmiss.measures.registry import estimate_metrics
 from hitmiss.measures.risks.paired import AboutIdeal
-from hitmiss.models.labelled import count_shares
+from hitmiss.models.labelled import recounted
 from hitmiss.models.splits import Split
 from hitmiss.models.trial import MOST_FOLDS
 from hitmiss.models.widening import MOST_FACTOR
@@ -86,7 +86,7 @@ def among_all_pairs(
 def paired_model(model: PairedModel, entries: Ints, shares: Floats | None) -> PairedModel:
     """Some entries of a model. `shares` are theirs, if a row has several."""
     rows, meaning = model.resolved.keys.take(entries), model.counted.meaning
-    own = replace(model.counted, part=count_shares(rows, meaning.settings, shares))
+    own = replace(model.counted, part=recounted(rows, meaning, shares))
     resolved = resolve(rows, meaning)
     if shares is not None:
         resolved = replace(resolved, mass=replace(resolved.mass, rows=shares))

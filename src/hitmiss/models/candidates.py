@@ -21,6 +21,7 @@ from hitmiss.options.declaration import Option, declared
 from hitmiss.options.functions import GateOptions, OrdinalOption
 from hitmiss.options.reading import (
     ByOption,
+    LabelMapOption,
     MultilabelOption,
     NamingOptions,
     ReadOptions,
@@ -36,7 +37,7 @@ WITHOUT_ROWS = ("confidence", "seed", "margin")  # the options that a search's s
 
 # fmt: off
 class CandidateOptions(RowOptions, NamingOptions, ThresholdOption, ByOption, MultilabelOption,
-        GateOptions, OrdinalOption, total=False):
+        LabelMapOption, GateOptions, OrdinalOption, total=False):
     reference: Annotated[str | None, Option("The model to beat; the first unless given. With it, "
         "the verdict says whether to replace that one.", known_as=("baseline",))]
     margin: Annotated[float | None, Option("A difference within this is 'equivalent'.")]

@@ -62,6 +62,13 @@ def count_shares(rows: Rows, settings: Settings, shares: Floats | None) -> Part:
     return replace(part, mass=replace(part.mass, rows=whole.mass.rows))
 
 
+def recounted(rows: Rows, meaning: Meaning, shares: Floats | None) -> Part:
+    """As `count_shares`, with the score columns that a settled meaning is about."""
+    if meaning.families:
+        rows = replace(rows, scores=resolve(rows, meaning).columns)
+    return count_shares(rows, meaning.merged_settings, shares)
+
+
 def _counted(
     rows: Rows,
     settings: Settings,
@@ -247,10 +254,9 @@ class Labelled:
             settings = replace(settings, weights="sampling", clustered=True)
         rows, settings = self._rows(index, answers), _merged(settings, question)
         model = _counted(rows, settings, self.counted.origin, gaps, shares)
-        if (families := model.meaning.families) and shares is not None and settings.from_scores:
+        if model.meaning.families and shares is not None and settings.from_scores:
             # Merging the scores has counted each answer as a whole row again.
-            rows = replace(rows, scores=resolve(rows, model.meaning).columns)
-            model = replace(model, part=count_shares(rows, families.settings, shares))
+            model = replace(model, part=recounted(rows, model.meaning, shares))
         # The user gave no more than `own` says: no order of the classes, and no positive one.
         given = replace(settings, labels=(question.merging or own).labels and settings.labels)
         by_rarity = self.meaning.by_rarity and question.positive is not None and not rules
