@@ -241,3 +241,9 @@ def test_the_verdict_says_why_there_is_no_summary():
 
 def test_a_summary_is_explained(cli):
     assert "largest gap in recall or FPR" in cli("explain equalised odds").out
+
+
+def test_a_comparison_tables_every_asked_metric_by_slice():
+    rows = drawn(rows=200).assign(other=lambda frame: frame.score**2)
+    found = hm.compare("label", y_score=["score", "other"], data=rows, by="s", metrics="npv,f2")
+    assert "\n  F2\n" in str(found).partition("NPV by s")[2]

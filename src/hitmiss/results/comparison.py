@@ -1,6 +1,7 @@
 """The result of comparing models on the same rows."""
 
 from collections.abc import Mapping
+from dataclasses import field
 from typing import Annotated
 
 from hitmiss.counting.tasks import TaskName
@@ -87,6 +88,7 @@ class Comparison(Result):
     verdict: str
     standings: Inline[Standings]
     headline: Hidden[tuple[str, ...]]  # the metrics to show first
+    asked: Hidden[tuple[str, ...]] = field(default=(), kw_only=True)  # and to show for each slice
     inputs: Mapping[str, ModelInput] = derived(_inputs)
     models: Hidden[Mapping[str, Report]]  # each by itself, the reference first; a run as MODEL/RUN
     recipes: Hidden[Mapping[str, tuple[str, ...]]]  # each model's keys in `models`

@@ -52,7 +52,7 @@ def fairness_sections(report: Report, column: str) -> Iterator[Section]:
 
 
 def _versus_section(report: Report, column: str, base: str) -> Section:
-    slices, caption = ordered_slices(report.slices[column])
+    slices, _ = ordered_slices(report.slices[column])
     slices = [(name, part) for name, part in slices if name != base]
     names = tabled_metrics(report, report.slices[column], TEXT_METRICS)
     title = f"{quoted(base)} by {shorten(column, 30)}"
@@ -68,7 +68,7 @@ def _versus_section(report: Report, column: str, base: str) -> Section:
             yield DataTable(
                 [column, *(title_of(name) + suffix for name in own)],
                 rows,
-                f"{what}: further metrics" if own is further else f"{what}. {caption}".strip(),
+                f"{what}: further metrics" if own is further else f"{what}.",
                 TEXT_ROWS,
                 len(slices) - len(rows),
                 folded=own is further,

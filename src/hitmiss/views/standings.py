@@ -60,12 +60,13 @@ def _by_slice(comparison: Comparison, column: str, parts: Mapping[str, Subset]) 
             table.append([value or "(empty)", part.rows, *cells])
         return table
 
-    brief = rows(deciding, bare=len(names) > WITH_INTERVALS)
-    yield DataTable(columns, brief, brief=TEXT_ROWS, omitted=omitted, only="text")
-    yield DataTable(columns, rows(deciding), omitted=omitted, only="page")
-    for metric in (name for name in comparison.headline if name != deciding):
-        caption = capital(title_of(metric))
-        yield DataTable(columns, rows(metric), caption, omitted=omitted, folded=True, only="page")
+    first = [deciding, *comparison.asked]
+    for metric in dict.fromkeys([*first, *comparison.headline]):
+        caption, folded = capital(title_of(metric)) * (metric != deciding), metric not in first
+        if not folded:
+            brief = rows(metric, bare=len(names) > WITH_INTERVALS)
+            yield DataTable(columns, brief, caption, TEXT_ROWS, omitted, only="text")
+        yield DataTable(columns, rows(metric), caption, omitted=omitted, folded=folded, only="page")
 
 
 def subset_sections(comparison: Comparison) -> Iterator[Section]:

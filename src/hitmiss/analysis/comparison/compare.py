@@ -208,6 +208,7 @@ def build_comparison(
         differences=found,
         changes=moved,
         headline=headline,
+        asked=tuple(n for m in plan.metrics for n in (m.name, f"macro_{m.name}") if n in headline),
         margin=margin,
         id=key,
         verdict=summary(ranks, means, found, headline, moved, margin, recipes, failing),
