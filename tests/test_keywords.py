@@ -13,6 +13,7 @@ FUNCTIONS = {
     "report": hm.evaluate,
     "compare": hm.compare,
     "threshold": hm.choose_threshold,
+    "calibrate": hm.calibrate,
     "slices": hm.find_slices,
     "errors": hm.find_errors,
     "rate": hm.estimate_rate,

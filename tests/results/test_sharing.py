@@ -36,6 +36,7 @@ RESULTS = {
     "multilabel": lambda at: hm.evaluate(data=at / "sets.csv", multilabel=True),
     "tally": lambda at: hm.evaluate(data=at / "a.tally"),
     "threshold": lambda at: hm.choose_threshold(data=at / "a.csv", maximize="f1", **DROP),
+    "calibrate": lambda at: hm.calibrate(data=at / "a.csv", method="platt", **DROP),
     "compare": lambda at: hm.compare(files=[at / "a.csv", at / "b.csv"], **DROP),
     "slices": lambda at: hm.find_slices(data=at / "a.csv", **DROP),
     "baseline": lambda at: hm.baseline(at / "a.csv", "label", folds=2, **DROP),

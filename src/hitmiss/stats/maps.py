@@ -4,9 +4,11 @@ Scores have a column for each class. Of two classes there is one column, which i
 """
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
+from scipy.special import softmax
 
 from hitmiss.counting.mass import Mass
 from hitmiss.formulas import logistic
@@ -17,6 +19,8 @@ from hitmiss.record import Record, derived
 TINY = 1e-300
 ROUNDING = 0.005  # the most that a probability of 0 is taken to stand for
 PRIOR_VARIANCE = 4.0  # of each class's intercept, and of the log of the slope
+FARTHEST = 30.0  # that either may go
+LONGEST = 300.0  # log odds beyond this count for nothing, and would be slow to work with
 
 
 class Knots(Record):
@@ -63,7 +67,7 @@ class ScoreMap(Record):
         x, lone = self.linked(scores), scores.shape[1] == 1
         if self.slope is not None:
             line = self.slope * x + self.intercepts
-            return logistic.expit(line) if lone else _softmax(line)[0]
+            return logistic.expit(line) if lone else softmax(line, axis=1)
         curves = zip(x.T, self.knots, strict=True)
         found = np.column_stack([np.interp(own, knots.x, knots.y) for own, knots in curves])
         return found if lone else found / found.sum(axis=1, keepdims=True)
@@ -75,15 +79,6 @@ def _floor(probabilities: Floats, least: float) -> float:
         return least
     smallest = float(probabilities.min(where=probabilities > 0, initial=1))
     return min(max(smallest / 2, least), ROUNDING)
-
-
-def _softmax(lines: Floats) -> tuple[Floats, Floats]:
-    """Also the log of each row's divisor."""
-    top = lines.max(axis=1, keepdims=True)
-    shares = np.exp(lines - top)
-    total = shares.sum(axis=1, keepdims=True)
-    shares /= total
-    return shares, (top + np.log(total))[:, 0]
 
 
 @dataclass(frozen=True)
@@ -137,16 +132,23 @@ def _multinomial(rows: Training, method: str, link: str) -> tuple[float, Floats]
     # In these units the loss curves about equally by each parameter. One of 0 is held fixed.
     units = np.append(method != "intercept", (method != "temperature") / np.sqrt(seen + prior))
 
+    @lru_cache(1)  # an intercept's search never changes the slope
+    def powers(slope: float) -> tuple[Floats, Floats]:
+        found = np.exp(np.maximum(slope * x, -LONGEST))
+        return found, found * x
+
     def cost(scaled: Floats) -> tuple[float, Floats]:
         free = scaled * units
         slope, levels = usual * np.exp(free[0]), free[1:] - rows.shift
-        chance, divisor = _softmax(slope * x + levels)
-        loss = share @ divisor - slope * own - seen @ levels + prior * (free @ free) / 2
-        by_slope = slope * (share @ np.einsum("ij,ij->i", chance, x) - own)
-        return loss, (np.append(by_slope, share @ chance - seen) + prior * free) * units
+        (odds, moments), factors = powers(slope), np.exp(levels)
+        totals = odds @ factors
+        loss = share @ np.log(totals) - slope * own - seen @ levels + prior * (free @ free) / 2
+        by_slope = slope * ((share / totals) @ (moments @ factors) - own)
+        by_level = (share / totals) @ odds * factors - seen
+        return loss, (np.append(by_slope, by_level) + prior * free) * units
 
-    bounds = [(-20, 20)] + [(None, None)] * classes
-    start, tolerance = np.zeros(classes + 1), {"gtol": 1e-6, "ftol": 1e-12}
+    bounds = [(-reach, reach) for reach in (FARTHEST / np.maximum(units, 1)).tolist()]
+    start, tolerance = np.zeros(classes + 1), {"gtol": 1e-6, "ftol": 1e-10}
     best = minimize(cost, start, jac=True, method="L-BFGS-B", bounds=bounds, options=tolerance).x
     return float(usual * np.exp(best[0])), best[1:] * units[1:]
 

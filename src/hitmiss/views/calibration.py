@@ -1,5 +1,7 @@
 """A choice of recalibration as a document."""
 
+from dataclasses import replace
+
 from hitmiss.errors import quoted
 from hitmiss.render.document import (
     Badge,
@@ -17,7 +19,7 @@ from hitmiss.views import common
 from hitmiss.views.common import Fact
 from hitmiss.views.report_risks import banded, reliability_chart
 
-LISTED = 12  # intercepts or knots; more are folded away
+LISTED = 12  # intercepts or knots; more are left to the page and the JSON
 CURVES = {"before": "before", "expected": "after, held out"}
 
 
@@ -95,8 +97,9 @@ def _map(choice: CalibrationChoice) -> list[Block]:
             rows = [[c, Number(b, ".4f")] for c, b in zip(labels, found.intercepts, strict=True)]
         rule = f"{'sigmoid' if lone else 'softmax'}({line})"
     subject = f"probability of {quoted(labels[0])} is" if lone else "probabilities are"
-    use = "Saved as JSON, it works on new scores: hm.load(path).apply(scores)."
+    use = "The JSON holds the whole map. For new scores: hm.load(path).apply(scores)."
     blocks: list[Block] = [Paragraph(f"The new {subject} {rule}, where {_x(choice)}.")]
     if rows:
-        blocks.append(DataTable(headings, rows, "Its numbers", folded=len(rows) > LISTED))
+        table = DataTable(headings, rows, "Its numbers")
+        blocks.append(replace(table, folded=True, only="page") if len(rows) > LISTED else table)
     return [*blocks, Paragraph(use, "quiet")]

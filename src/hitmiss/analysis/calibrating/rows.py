@@ -25,7 +25,7 @@ from hitmiss.measures.losses import with_sums
 from hitmiss.stats import design
 from hitmiss.stats.maps import ScoreMap, Training
 
-FOLDS = 10
+FOLDS, FEWEST_FOLDS = 10, 3  # the second for hundreds of classes, where each fit is slow
 EXACT_SCORES = 25_000  # of one class, distinct; more than this share bins with their neighbours
 
 
@@ -90,7 +90,8 @@ class FoldedScores:
         if sampled := meaning.task is MULTICLASS and (share < 1 or not evidence.aligned):
             kept, mass = _pieces(mass, rng.binomial(_whole(mass), min(share, 1))[:, None])
             cells = cells[kept[0]]
-        (piece, fold), mass = _pieces(mass, _dealt(mass, rng))
+        folds = FEWEST_FOLDS if len(cells) * (scores.shape[1] - 1) > 2 * MOST_SCORES else FOLDS
+        (piece, fold), mass = _pieces(mass, _dealt(mass, folds, rng))
         scores, truth = scores[cells[piece]], truth[cells[piece]].astype(np.intp)
         table = cls(scores, truth, mass, fold, blank, kind, scoring.flipped, binned, sampled)
         table._check_size()
@@ -234,13 +235,13 @@ def _whole(mass: Mass) -> Ints:
     return np.maximum(mass.rows.round(), 1).astype(np.int64)
 
 
-def _dealt(mass: Mass, rng: np.random.Generator) -> Ints:
+def _dealt(mass: Mass, folds: int, rng: np.random.Generator) -> Ints:
     """(cells, folds): the rows in each. Equal rows go their own ways, and a cluster goes whole."""
     if mass.fold is None:
-        return rng.multinomial(_whole(mass), np.full(FOLDS, 1 / FOLDS))
+        return rng.multinomial(_whole(mass), np.full(folds, 1 / folds))
     clusters, cluster = np.unique(mass.fold, return_inverse=True)
-    fold = rng.permutation(len(clusters))[cluster] % FOLDS
-    return np.asarray(_whole(mass)[:, None] * (fold[:, None] == np.arange(FOLDS)))
+    fold = rng.permutation(len(clusters))[cluster] % folds
+    return np.asarray(_whole(mass)[:, None] * (fold[:, None] == np.arange(folds)))
 
 
 def _pieces(mass: Mass, rows: Ints) -> tuple[tuple[Ints, ...], Mass]:

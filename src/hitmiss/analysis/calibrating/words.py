@@ -7,6 +7,7 @@ from hitmiss.analysis.calibrating.trial import MapTrial
 from hitmiss.analysis.findings import FEW_ROWS
 from hitmiss.errors import counted, listed
 from hitmiss.estimate import Estimate
+from hitmiss.render.cells import show
 from hitmiss.results.calibration import TITLES
 from hitmiss.results.parts import Finding
 from hitmiss.stats.maps import ScoreMap
@@ -27,9 +28,9 @@ def verdict(
         lead = "No recalibration is needed, as far as these rows show: no map is shown to do better"
         if faulty:
             lead = "The probabilities are off, but on these rows no map is shown to mend them"
-        return f"{lead}. Log loss is {loss}."
-    outcome = f"expect a log loss of {loss} on new rows"
-    outcome += f", against {float(before['log_loss']):.3f} now" if before else ""
+        return f"{lead}. Log loss is {show(loss)}."
+    outcome = f"expect a log loss of {show(loss)} on new rows"
+    outcome += f", against {show(before['log_loss']).text} now" if before else ""
     if method != trial.simplest:
         advice = f"the rows call for {TITLES[trial.simplest]}"
         advice = "no map is shown to be needed" if trial.simplest == "none" else advice
