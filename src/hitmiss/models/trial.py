@@ -55,7 +55,7 @@ class Fitter(Protocol):
 class _Fit(NamedTuple):
     held_out: ModelOutputs
     training: ModelOutputs | None
-    warned: list[tuple[Warning | str, type[Warning], str, int]]
+    warned: list[tuple[str, type[Warning], str, int]]
 
 
 def check_jobs(n_jobs: object) -> None:
@@ -110,7 +110,9 @@ def _fit(fitter: Fitter, split: Split, seed: tuple[int, int], training: bool) ->
         model = fitter.fit(split)
         held_out = fitter.answer(model, split.test, split)
         seen = fitter.answer(model, np.sort(split.train), split) if training else None
-    return _Fit(held_out, seen, [(w.message, w.category, w.filename, w.lineno) for w in caught])
+    return _Fit(
+        held_out, seen, [(str(w.message), w.category, w.filename, w.lineno) for w in caught]
+    )
 
 
 def _trial(truth: Labelled, splits: Sequence[Split], fits: Sequence[_Fit]) -> Trial:

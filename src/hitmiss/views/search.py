@@ -62,6 +62,7 @@ def ranking_chart(
 ) -> IntervalChart:
     """`values` have the best first."""
     shown = [name for name, own in values.items() if own.value is not None][:CHARTED]
+    which = f"The first {CHARTED} candidates" if len(values) > CHARTED else "Candidates"
     return IntervalChart(
         common.interval_axis(metric, provenance),
         [(short, values[n]) for n, short in zip(shown, distinct(shown, NAME), strict=True)],
@@ -69,7 +70,7 @@ def ranking_chart(
         [place for place, name in enumerate(shown) if name not in leaders],
         "behind",
         kind="ranking",
-        title=f"The {'first ' * (len(shown) < len(values))}{len(shown)} by {title_of(metric)}",
+        title=f"{which} by {title_of(metric)}",
         description="Each candidate by itself. Two intervals can overlap although one is better.",
     )
 
