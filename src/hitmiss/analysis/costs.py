@@ -2,12 +2,10 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from hitmiss.advice import option
 from hitmiss.analysis.counted import CountedModel
 from hitmiss.counting.rows import COST_ROLES
-from hitmiss.counting.tables import Evidence, Pairs, Prices
+from hitmiss.counting.tables import Evidence, Prices
 from hitmiss.errors import InputError, listed, quoted
 from hitmiss.estimate import Estimate
 from hitmiss.meaning.classes import distinct_labels
@@ -74,9 +72,8 @@ def _sentences(cost: Estimate, costs: Costs) -> tuple[str, str]:
 
 
 def with_costs(report: Report, model: CountedModel, evidence: Evidence, level: Level) -> Report:
-    prices, pairs, labels = evidence.prices, evidence.decisions, evidence.labels
+    prices, labels = evidence.prices, evidence.labels
     assert prices is not None
-    assert isinstance(pairs, Pairs)
     answers, matrix = _constant_answers(evidence, prices), None
     if prices.matrix is not None:
         _check_answers(model)
@@ -84,8 +81,7 @@ def with_costs(report: Report, model: CountedModel, evidence: Evidence, level: L
         matrix = {true: dict(zip(labels, row, strict=True)) for true, row in rows}
     baselines = {name: priced.estimate(evidence, level, pred) for name, pred in answers.items()}
     cheapest = min(baselines, key=lambda name: float(baselines[name]))
-    constant = replace(pairs, pred=np.full(len(pairs.pred), answers[cheapest]))
-    saving = priced.saving(replace(evidence, decisions=constant), evidence, level)
+    saving = priced.saving_on_constant(evidence, answers[cheapest], level)
     stated = None if matrix else stated_prices(model, prices)
     costs = Costs(stated, matrix, baselines, cheapest, saving)
     beside, shown = _sentences(report.metrics["cost"], costs)

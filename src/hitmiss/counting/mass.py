@@ -95,6 +95,12 @@ class Mass:
             mass = Mass.of_sums([group_sum(group, values, size) for values in self.sums], fold)
         return mass.holding({r: group_sum(group, own, size) for r, own in self.amounts.items()})
 
+    def without(self, part: "Mass") -> "Mass":
+        """What is left of each cell, once some of its rows are taken out."""
+        sums = np.maximum(np.subtract(self.sums, part.sums), 0)
+        amounts = {r: np.maximum(own - part.amounts[r], 0) for r, own in self.amounts.items()}
+        return Mass.of_sums(sums, self.fold).holding(amounts)
+
     def by_fold(self, values: Floats | None = None) -> Floats:
         """Each cluster's weighted sum of a value that each cell has; by default, its weight."""
         assert self.fold is not None

@@ -11,6 +11,8 @@ from hitmiss.formulas.counts import Counts
 from hitmiss.formulas.metric import Metric, Reads, metric
 from hitmiss.formulas.rates import precision
 
+LARGEST_RATIO = 1e100  # stands for that of a row which it costs nothing to flag
+
 
 def at_prevalence(c: Counts, prevalence: float | None) -> Counts:
     """Bayes' theorem: the same recall and specificity, with this share of the rows positive."""
@@ -65,6 +67,13 @@ PRICED_COST = replace(
 
 def is_priced(metric: Metric) -> bool:
     return metric.variant_of is cost
+
+
+def loss_ratio(probability: Floats, false_alarm: Floats | float, miss: Floats | float) -> Floats:
+    """The expected cost of letting a row pass, over that of flagging it (Elkan 2001)."""
+    with np.errstate(over="ignore"):
+        ratio = divide(probability * miss, (1 - probability) * false_alarm)
+    return np.minimum(np.nan_to_num(ratio, nan=LARGEST_RATIO), LARGEST_RATIO)
 
 
 def net_benefit(c: Counts, odds: Floats) -> Floats:

@@ -25,6 +25,7 @@ class ScoredRows(NamedTuple):
     outcomes: np.ndarray  # see `Task.outcomes`
     mass: Mass
     known: Bools | None = None  # see `Resolved.known`
+    amounts: Mapping[str, Floats] = {}  # of a part's rows; see `Rows.amounts`
 
 
 def _strays(sets: Coded, index: Mapping[str, int]) -> Floats | None:
@@ -149,7 +150,8 @@ class Resolved:
         mass = mass_of_rows(len(rows), rows.weight, meaning.settings, fold)
         oriented = meaning.scoring.oriented(rows.values, own, said_own)
         known = None if self.known is None else rows.by_row(self.known)
-        return ScoredRows(oriented, rows.by_row(outcomes), mass, known) if rows else None
+        found = ScoredRows(oriented, rows.by_row(outcomes), mass, known, rows.amounts)
+        return found if rows else None
 
     @property
     def _covered(self) -> Bools | None:
@@ -178,7 +180,7 @@ class Resolved:
             found = replace(found, prices=prices_of(meaning))
         if scoring is None or self.scores is None:
             return found
-        (values, outcomes, mass, known), top = self.scores, None
+        (values, outcomes, mass, known, _), top = self.scores, None
         hits = meaning.task.by_column(outcomes, meaning.scored_class, len(meaning.labels))
         scored = {
             place: Scored(score, hit, mass, scoring.flipped, scoring.probability)

@@ -2,7 +2,6 @@
 
 import csv
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache
 from typing import Any, Literal, NamedTuple
 
@@ -77,12 +76,6 @@ def share(text: str | float) -> float:
     """0.05 or 5%. The point is moved in the text, so that 1.1% is exactly 0.011."""
     text = str(text).strip()
     return float(f"{text[:-1].strip()}e-2" if text.endswith("%") else text)
-
-
-def number_or_name(text: str) -> float | str:
-    with suppress(ValueError):
-        return int(text) if text.isdecimal() else float(text)
-    return text
 
 
 def comma_list(text: str) -> list[str]:

@@ -7,7 +7,6 @@ from hitmiss.options.declaration import (
     Option,
     comma_list,
     names_by_number,
-    number_or_name,
     threshold_values,
 )
 
@@ -154,11 +153,9 @@ class ByOption(TypedDict, total=False):
 
 class MistakeCosts(TypedDict, total=False):
     cost_fp: Annotated[Any, Option("The cost of a false alarm, or else 1: a number or a column.",
-        "X|COL", "Costs", read=number_or_name, role="numbers", guide="costs",
-        python="Or a value for each row.")]
+        "X|COL", "Costs", role="numbers", guide="costs", python="Or a value for each row.")]
     cost_fn: Annotated[Any, Option("The cost of a miss, or else 1: a number or a column.", "X|COL",
-        "Costs", read=number_or_name, role="numbers", guide="costs",
-        python="Or a value for each row.")]
+        "Costs", role="numbers", guide="costs", python="Or a value for each row.")]
 
 
 class CostOptions(MistakeCosts, total=False):

@@ -1,9 +1,17 @@
 """What a model's mistakes cost, beside what using no model would."""
 
 from collections.abc import Mapping
+from typing import Any
 
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hitmiss.errors import InputError, quoted
 from hitmiss.estimate import Estimate
-from hitmiss.record import IfAny, Record
+from hitmiss.formulas.arrays import Bools
+from hitmiss.formulas.decisions import loss_ratio
+from hitmiss.io.numerals import widened
+from hitmiss.record import IfAny, Record, derived
 
 
 class Costs(Record):
@@ -16,3 +24,36 @@ class Costs(Record):
     baselines: Mapping[str, Estimate]
     cheapest: str  # of those
     saving: Estimate  # against that one
+
+
+def _text(rule: "AmountRule") -> str:
+    fp, fn = (p if isinstance(p, str) else f"{p:.12g}" for p in map(rule.prices.get, ("fp", "fn")))
+    return f"p * {fn} >= {rule.factor!r} * (1 - p) * {fp}"
+
+
+class AmountRule(Record):
+    """Flag a row where its probability times the cost of a miss is `factor` times as large as the
+    expected cost of flagging it. Calibrated probabilities have a factor near 1."""
+
+    ship: bool  # it is shown to cost less than the best single threshold
+    factor: float
+    prices: Mapping[str, float | str]
+    text: str = derived(_text)
+    saving: Estimate  # a row, on held-out rows, against that threshold
+    apparent: Mapping[str, Estimate]
+    expected: Mapping[str, Estimate]
+
+    def apply(self, probability: ArrayLike, *, cost_fn: Any = None, cost_fp: Any = None) -> Bools:
+        """Which rows to flag, from the positive class's probability and each column of costs."""
+        costs = []
+        for side, given in (("fp", cost_fp), ("fn", cost_fn)):
+            if given is None and isinstance(given := self.prices[side], str):
+                raise InputError(f"the rule needs each row's {quoted(given)}.\nPass cost_{side}.")
+            costs.append(np.asarray(given, np.float64))
+        chance = widened(np.asarray(probability))
+        if not (((chance >= 0) & (chance <= 1)).all() and all((c >= 0).all() for c in costs)):
+            raise InputError(
+                "a probability or a cost is missing or out of range.\n"
+                "Give probabilities from 0 to 1, and costs of 0 or more."
+            )
+        return np.asarray(loss_ratio(chance, *costs) >= self.factor)

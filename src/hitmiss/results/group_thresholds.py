@@ -71,7 +71,7 @@ class GroupThresholds(Choice):
     threshold: Mapping[str, float | None]
     positive: str
     goal: Hidden[str]
-    costs: Mapping[str, float] | None
+    costs: Mapping[str, float | str] | None
     headline: Hidden[tuple[str, ...]]
     apparent: Mapping[str, Estimate]
     expected: Mapping[str, Estimate]

@@ -1,12 +1,14 @@
 """The result of choosing a threshold."""
 
 from collections.abc import Mapping
+from dataclasses import field
 from typing import Annotated
 
 from hitmiss.estimate import Estimate
-from hitmiss.record import Hidden, Inline, Json, Record, derived, number
+from hitmiss.record import Hidden, IfAny, Inline, Json, Record, derived, number
 from hitmiss.render.data import Row
 from hitmiss.results.base import Result
+from hitmiss.results.costs import AmountRule
 from hitmiss.results.curves import Sweep
 from hitmiss.results.parts import Check, Finding, Provenance
 
@@ -64,7 +66,7 @@ class ThresholdChoice(Choice):
     provenance: Inline[Provenance]
     goal: Hidden[str]
     objective: str
-    costs: Mapping[str, float] | None  # of a false alarm, "fp", and of a miss, "fn"
+    costs: Mapping[str, float | str] | None  # see `Costs.prices`
     prevalence: float | None
     verdict: str
     headline: Hidden[tuple[str, ...]]
@@ -78,6 +80,8 @@ class ThresholdChoice(Choice):
     tradeoff: tuple[TradeoffRow, ...]
     sweep: Hidden[Sweep]
     findings: tuple[Finding, ...]
+    baselines: IfAny[Mapping[str, Estimate]] = field(default_factory=dict)  # see `Costs`
+    amount_rule: IfAny[AmountRule | None] = None
     checks: Annotated[tuple[Check, ...], Json("requirements")] = ()
 
     def _table(self) -> list[Row]:

@@ -99,9 +99,15 @@ class AmountChange(Contrast):
     fall: MeanAmount
 
     @classmethod
-    def of(cls, stakes: Stakes, change: Floats) -> "AmountChange":
-        """`change` is by cell, in the multiple that is paid."""
-        rise, fall = (MeanAmount.of(stakes, np.maximum(sign * change, 0)) for sign in (1, -1))
+    def of(
+        cls, stakes: Stakes, change: Floats, limits: tuple[Floats, Floats] | None = None
+    ) -> "AmountChange":
+        """`change` is by cell, in the multiple that is paid. `limits` are the most by which that
+        could rise and fall, if not by all that is at stake."""
+        rise, fall = (
+            MeanAmount.of(replace(stakes, most=most), np.maximum(sign * change, 0))
+            for sign, most in zip((1, -1), limits or (stakes.most, stakes.most), strict=True)
+        )
         variance = _variance(stakes.paying(change), stakes.mass)
         # The two may move against each other, most of all from cluster to cluster.
         apart = rise.variance + fall.variance

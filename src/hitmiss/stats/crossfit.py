@@ -1,12 +1,13 @@
 """Repeated cross-validation of a rule for choosing a threshold (Stone 1974)."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from hitmiss.counting.mass import Mass
 from hitmiss.counting.tables import Pairs
-from hitmiss.formulas.arrays import Floats, Ints, divide
+from hitmiss.formulas.arrays import Floats, Ints, divide, others
 from hitmiss.formulas.counts import Counts
 from hitmiss.stats.cuts import Cuts
 from hitmiss.stats.design import generator
@@ -47,26 +48,51 @@ def _mid_gap(grid: Floats, flagged: Floats, chosen: int) -> int:
     return int(np.clip(grid.searchsorted(middle), alike[0], alike[-1]))
 
 
+def _reached(by_step: Floats) -> Floats:
+    return np.cumsum(by_step[..., ::-1], axis=-1)[..., ::-1]
+
+
+def training_counts(whole: Counts, reached: Floats, share: float) -> Counts:
+    """From each side's weight at or above each step, in a `share` of the rows of `whole`."""
+    above = reached[:2, ..., 1:]
+    blank = np.array([whole.unanswered_positives, whole.unanswered_negatives])[..., None]
+    unanswered = np.broadcast_to(blank * share, above.shape)
+    return Counts(*above, *(reached[:2, ..., :1] - above), *unanswered)
+
+
+def fold_choices(
+    lots: Floats,
+    grid: Floats,
+    counted: Callable[[Floats, float], Counts],
+    choose: Chooser,
+    rng: np.random.Generator,
+) -> Ints:
+    """(repeats, lots): the first step that is flagged by a cut which was chosen without the lot.
+
+    `lots` is (sums, lots, steps), and its first two sums are the weights of the sides.
+    """
+    folds, firsts = min(FOLDS, lots.shape[1]), []
+    for _ in range(REPEATS):
+        fold = rng.permutation(lots.shape[1]) % folds
+        test = np.stack([lots[:, fold == own].sum(axis=1) for own in range(folds)], axis=-1)
+        train = _reached(others(test).swapaxes(1, 2))
+        chosen = choose(counted(train, 1 - 1 / folds)).tolist()
+        flagged = train[:2, :, 1:].sum(axis=0)
+        firsts.append(
+            np.array([1 + _mid_gap(grid, *own) for own in zip(flagged, chosen, strict=True)])[fold]
+        )
+    return np.array(firsts)
+
+
 def held_out(cuts: Cuts, grid: Floats, choose: Chooser, seed: int) -> Floats:
     """The weight of the positives and of the negatives that cross-fitted thresholds flag."""
     rng = generator(seed)
     lots = _lots(cuts, grid, rng)
     lots = lots[:, lots.any(axis=(0, 2))]
-    whole, folds = cuts.counts(grid[:1]), min(FOLDS, lots.shape[1])
-    blank = np.array([whole.unanswered_positives, whole.unanswered_negatives])[..., None]
-    flagged = np.zeros(2)
-    for _ in range(REPEATS):
-        member = rng.permutation(lots.shape[1]) % folds == np.arange(folds)[:, None]
-        test, train = (
-            np.cumsum((part.astype(np.float64) @ lots)[..., ::-1], axis=-1)[..., ::-1]
-            for part in (member, ~member)
-        )
-        above = train[..., 1:]
-        unanswered = np.broadcast_to(blank * (1 - 1 / folds), above.shape)
-        chosen = choose(Counts(*above, *(train[..., :1] - above), *unanswered))
-        for fold, cut in enumerate(chosen.tolist()):
-            flagged += test[:, fold, 1 + _mid_gap(grid, above[:, fold].sum(axis=0), cut)]
-    return flagged / REPEATS
+    firsts = fold_choices(lots, grid, partial(training_counts, cuts.counts(grid[:1])), choose, rng)
+    return np.asarray(
+        _reached(lots)[:, np.arange(lots.shape[1]), firsts].sum(axis=(1, 2)) / REPEATS
+    )
 
 
 def moved_to(pairs: Pairs, flagged: Floats) -> Pairs:

@@ -91,10 +91,7 @@ class Review:
         if rows is None:
             return np.arange(len(mass)), mass
         each = mass_of(rows, self.meaning.settings)
-        scored = each.grouped(rows.cell, len(mass))
-        rest = Mass.of_sums(np.maximum(np.subtract(mass.sums, scored.sums), 0)).holding(
-            {role: np.maximum(own - scored.amounts[role], 0) for role, own in mass.amounts.items()}
-        )
+        rest = mass.without(each.grouped(rows.cell, len(mass)))
         cells = np.flatnonzero(rest.rows)
         return np.append(rows.cell, cells), Mass.joined([each, rest.take(cells)])
 

@@ -31,6 +31,7 @@ from hitmiss.render.text import distinct, width
 from hitmiss.results.comparison import Change, Changes, Comparison
 from hitmiss.views import common
 from hitmiss.views.common import Fact
+from hitmiss.views.costs import cost_section
 from hitmiss.views.report import report_facts
 from hitmiss.views.runs import runs_section
 from hitmiss.views.standings import standings_section, subset_sections
@@ -54,6 +55,7 @@ def document(comparison: Comparison) -> Document:
     sections = [
         common.requirements_section(comparison.checks),
         standings_section(comparison),
+        cost_section(comparison.models),
         *subset_sections(comparison),
         *(part for name in challengers for part in challenger_sections(comparison, name, remark)),
         runs_section(comparison),

@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 
 from hitmiss.errors import quoted
+from hitmiss.render.cells import percent
 from hitmiss.render.document import Block, Cell, DataTable, Number, Paragraph, Section
 from hitmiss.results.costs import Costs
 from hitmiss.results.report import Report
-from hitmiss.views.common import Fact, level
+from hitmiss.results.threshold import ThresholdChoice
+from hitmiss.views.common import Fact, exact, level
 
 MOST_SHOWN = 8  # classes whose whole matrix is shown; of more, the dearest mistakes
 MISTAKES = {"fp": "a false alarm", "fn": "a miss"}
@@ -48,3 +50,28 @@ def cost_section(reports: Mapping[str, Report]) -> Section:
     headings = ["", f"cost per row ({level(first.provenance)} interval)", "saving"]
     blocks: list[Block] = [DataTable(headings, rows), Paragraph(note, "quiet")]
     return Section("Cost", [*blocks, *([_matrix(costs.matrix)] if costs.matrix else [])])
+
+
+def rules_section(choice: ThresholdChoice) -> Section:
+    """The ways to flag rows, by what each is expected to cost."""
+    if not choice.baselines or choice.threshold is None:
+        return Section("", [])
+    rule, ways = choice.amount_rule, {f"threshold {exact(choice.threshold)}": choice.expected}
+    if rule:
+        ways["probability times amount"] = rule.expected
+    rows: list[list[Cell]] = [
+        [name, own["cost"], *(percent(own[share].value) for share in ("flagged", "recall"))]
+        for name, own in ways.items()
+    ]
+    for (name, cost), share in zip(choice.baselines.items(), ("0%", "100%"), strict=True):
+        rows.append([name.replace("_", " "), cost, share, share])
+    headings = ["", f"cost per row ({level(choice.provenance)} interval)", "flagged", "recall"]
+    blocks: list[Block] = [DataTable(headings, rows)]
+    if rule:
+        note = (
+            f"The rule flags a row where {rule.text}, and p is the probability of "
+            f"{quoted(choice.positive)}. Both were judged on the same held-out rows. The sections "
+            "below, and any requirements, are about the single threshold."
+        )
+        blocks.append(Paragraph(note, "quiet"))
+    return Section("Cost on new rows", blocks)

@@ -14,6 +14,7 @@ from hitmiss.render.document import (
 from hitmiss.results.group_thresholds import GroupThresholds
 from hitmiss.views import common
 from hitmiss.views.common import Fact, exact
+from hitmiss.views.costs import price_fact
 from hitmiss.views.label_thresholds import limits_of_each, threshold_cell
 
 DRAWN = 30  # groups in a chart, the largest
@@ -23,7 +24,7 @@ def document(choice: GroupThresholds) -> Document:
     facts: list[Fact] = [("rows", choice.rows), ("positive class", choice.positive)]
     facts += [("groups", f"{len(choice.groups):,} by {choice.by}"), ("goal", choice.goal)]
     if choice.costs:
-        facts.append(("costs", "{fp:g} a false alarm, {fn:g} a miss".format_map(choice.costs)))
+        facts.append(price_fact(choice.costs))
     sections = [
         common.requirements_section(choice.checks),
         Section("Each group, as expected on new rows", _own(choice)),

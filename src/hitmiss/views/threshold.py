@@ -27,6 +27,7 @@ from hitmiss.render.document import (
 from hitmiss.results.threshold import Choice, Constraint, ThresholdChoice, TradeoffRow
 from hitmiss.views import common
 from hitmiss.views.common import UNIT, Fact, exact
+from hitmiss.views.costs import price_fact, rules_section
 from hitmiss.views.explorer import explorer, gain_charts, line_chart, markers, sweep_chart
 
 Groups = Sequence[Mapping[str, Estimate]]
@@ -38,12 +39,13 @@ def document(choice: ThresholdChoice) -> Document:
     facts: list[Fact] = [("rows", choice.rows), ("positive class", choice.positive)]
     facts.append(("goal", choice.goal))
     if choice.costs:
-        facts.append(("costs", "{fp:g} a false alarm, {fn:g} a miss".format_map(choice.costs)))
+        facts.append(price_fact(choice.costs))
     if choice.prevalence:
         facts.append(("prevalence", common.given_share(choice.prevalence)))
     sections = [
         constraints_section(choice, choice.constraints, [choice.expected, choice.apparent]),
         common.requirements_section(choice.checks),
+        rules_section(choice),
         _outlook(choice),
         _tradeoff(choice),
         _explore(choice),

@@ -257,6 +257,8 @@ def _of_threshold(choice: ThresholdChoice) -> list[Working]:
     for name, estimate in choice.apparent.items():
         if (metric := find(name)) and (formula := entry(metric).formula):
             if name == "cost" and choice.costs:
+                if any(isinstance(price, str) for price in choice.costs.values()):
+                    continue
                 prices = f"{choice.costs['fp']:.12g} * FP + {choice.costs['fn']:.12g} * FN"
                 formula = f"({prices}) / rows"
             # At another prevalence, these counts are not those behind every number.

@@ -17,7 +17,9 @@ from hitmiss.analysis.thresholds.each_label import label_thresholds
 from hitmiss.analysis.thresholds.goal import Goal, make_goal, named, of_counts, parse_limits
 from hitmiss.analysis.thresholds.outcome import pursue
 from hitmiss.analysis.thresholds.scores import ThresholdProblem
+from hitmiss.analysis.thresholds.several import confidence_of_each
 from hitmiss.counting.calls import DEFAULT_THRESHOLD
+from hitmiss.counting.rows import COST_ROLES
 from hitmiss.counting.tasks import MULTILABEL
 from hitmiss.errors import InputError, quoted
 from hitmiss.estimate import Estimate
@@ -33,7 +35,9 @@ from hitmiss.results.label_thresholds import LabelThresholds
 from hitmiss.results.parts import Finding
 from hitmiss.results.report import ClassResult
 from hitmiss.results.threshold import ThresholdChoice
+from hitmiss.schema.costs import AS_COLUMN
 from hitmiss.stats.design import Level
+from hitmiss.tally.ledger import Ledger
 
 NOT_WHEN_ABSTAINING = ("maximize", "minimize", "cost_fp", "cost_fn", "prevalence", "metrics", "by")
 HEADLINE = ("precision", "recall", "f1")
@@ -74,15 +78,22 @@ def choose_threshold(
             f"{option('abstain', True)} to find when to trust them."
         )
     aims = options["maximize"], options["minimize"], options["where"]
-    costs = options.get("cost_fp"), options.get("cost_fn")
+    costs: Any = options.get("cost_fp"), options.get("cost_fn")
+    ledger = None
+    if is_counted(y_true, options.get("data")):
+        aim = (options["maximize"] or options["minimize"] or "cost").strip().lower()
+        wanted = aim == "cost" or any(cost is not None for cost in costs)
+        ledger, costs = _with_own_costs(gather(y_true, None, y_score, reading), wanted)
     goal = make_goal(*aims, costs, options["prevalence"])
     names, own = asked_metrics(options["metrics"])
     gates = parse_limits(options["require"], goal.measures | own)
     asked = [named(name, goal.measures | own) for name in names]
     asked += [of_counts(gate.metric) for gate in gates if gate.metric]
-    if not is_counted(y_true, options.get("data")):  # read as they will be at the threshold
-        reading["threshold"] = DEFAULT_THRESHOLD
-    model = CountedModel.of(gather(y_true, None, y_score, reading))
+    if ledger is None:  # read as they will be at the threshold
+        ledger = gather(y_true, None, y_score, {**reading, "threshold": DEFAULT_THRESHOLD})
+    model = CountedModel.of(ledger)
+    if goal.has_amounts and model.meaning.task.of_sets:
+        raise InputError("a column of costs needs one class to a row.\nGive one label's column.")
     goal, grouped = goal.among(float(model.whole.mass.rows.sum())), _is_given(options.get("by"))
     leading = [goal.objective, *goal.limited, *asked, *(named(n, goal.measures) for n in HEADLINE)]
     if model.meaning.task is MULTILABEL and model.meaning.positive is None:
@@ -101,6 +112,20 @@ def choose_threshold(
             f"{option('positive')} instead, or give each slice a threshold with {option('by')}."
         )
     return _choose(model, goal, leading, gates, sure, level)
+
+
+def _with_own_costs(ledger: Ledger, wanted: bool) -> tuple[Ledger, tuple[Any, Any]]:
+    """A tally's costs, if it has any and they are `wanted`. It is left with no others."""
+    settings, columns = ledger.settings, dict(ledger.origin.further)
+    fixed = dict(settings.costs) if wanted else {}
+    amounts = [
+        r for r in settings.amounts if wanted and r not in fixed and not settings.cost_matrix
+    ]
+    further = tuple(r for r in settings.further if r in amounts or r not in COST_ROLES)
+    named = {role: AS_COLUMN + columns.get(role, role) for role in amounts}
+    false_alarm, miss = (fixed.get(role, named.get(role)) for role in COST_ROLES)
+    settings = replace(settings, further=further, cost_matrix=())
+    return replace(ledger, settings=settings), (false_alarm, miss)
 
 
 def _warnings(problem: ThresholdProblem, cut: float, level: Level) -> tuple[Finding, ...]:
@@ -125,6 +150,8 @@ def _choose(
 ) -> ThresholdChoice:
     problem, headline = ThresholdProblem.of(model), {metric.name: metric for metric in leading}
     metrics = [*(headline | {n: named(n, goal.measures) for n in OTHERS.split()}).values()]
+    if sure and goal.has_amounts and problem.scored.probability:  # either of two may be shipped
+        sure = confidence_of_each(sure, 2)
     outcome = pursue(goal, problem, metrics, sure, level)
     found, threshold = outcome.found, outcome.threshold
     choice = ThresholdChoice(
@@ -152,6 +179,12 @@ def _choose(
         sweep=tradeoff.sweep(goal, problem, threshold),
         findings=(*outcome.findings, *_warnings(problem, found.cut, level), *model.notes()),
     )
+    if goal.costs and found.feasible:
+        from hitmiss.analysis.thresholds.amount_rule import baselines, with_amount_rule
+
+        choice = replace(choice, baselines=baselines(goal, problem, found.cut, level))
+        if goal.has_amounts:
+            choice = with_amount_rule(choice, goal, problem, outcome, metrics, sure, level)
     checks = (
         outcome.outlook.check(gate, goal, level)
         if gate.metric

@@ -3,10 +3,11 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from numbers import Real
+from typing import Any
 
 import numpy as np
 
+from hitmiss.advice import option
 from hitmiss.analysis.projection import check_prevalence
 from hitmiss.analysis.refusals import counted_wrong
 from hitmiss.analysis.requirements import SYNTAX, Requirement, parse_all, several
@@ -20,7 +21,9 @@ from hitmiss.formulas.metric import Metric
 from hitmiss.measures.decisions import of_positive, reads_counts
 from hitmiss.measures.decisions.intervals import is_infinite
 from hitmiss.measures.registry import lookup
+from hitmiss.schema.costs import AS_COLUMN, is_number, number_of
 from hitmiss.stats.certify import Floor
+from hitmiss.stats.priced_cuts import PricedCounts
 
 ROUNDING = 1e-13  # values that are equal on paper can be this far apart
 HUGE = 1e15  # stands for an infinite ratio, and keeps differences finite
@@ -30,12 +33,15 @@ HIGH_THRESHOLD = {"precision", "specificity", "fpr", "positive_likelihood_ratio"
 FLAGGED_ROWS = "flagged_rows"
 HIGH_THRESHOLD |= {"flagged", FLAGGED_ROWS, "false_alarms_per_1000", "lift"}
 
+# Of a false alarm and of a miss: a number, or the name of each row's own amount.
+MistakePrices = tuple[float | str, float | str]
+
 
 @dataclass(frozen=True)
 class Goal:
     objective: Metric
     constraints: tuple[Requirement, ...] = ()
-    costs: tuple[float, float] | None = None  # of a false alarm, and of a miss
+    costs: MistakePrices | None = None
     prevalence: float | None = None
     rows: float = 1  # among which the flagged ones are counted
 
@@ -55,12 +61,19 @@ class Goal:
         return self.measures.get(metric.name, metric)
 
     @property
+    def has_amounts(self) -> bool:
+        return any(isinstance(cost, str) for cost in self.costs or ())
+
+    @property
     def limited(self) -> list[Metric]:
         """The metric of each constraint."""
         return [constraint.metric for constraint in self.constraints if constraint.metric]
 
     def value(self, metric: Metric, counts: Counts) -> Floats:
-        return of_positive(metric, at_prevalence(counts, self.prevalence))
+        there = at_prevalence(counts, self.prevalence)
+        if isinstance(counts, PricedCounts) and decisions.is_priced(metric):
+            return decisions.cost(there, false_alarm=counts.false_alarm, miss=counts.miss)
+        return of_positive(metric, there)
 
     def merit(self, counts: Counts) -> Floats:
         """The objective, turned so that higher is better."""
@@ -103,7 +116,7 @@ def shortfall(floors: Sequence[Floor], counts: Counts) -> Floats:
     return np.asarray(np.max([np.zeros(counts.tp.shape), *gaps], axis=0))
 
 
-def _measures(costs: tuple[float, float] | None, rows: float = 1) -> dict[str, Metric]:
+def _measures(costs: MistakePrices | None, rows: float = 1) -> dict[str, Metric]:
     counted = replace(
         decisions.flagged,
         name=FLAGGED_ROWS,
@@ -111,7 +124,11 @@ def _measures(costs: tuple[float, float] | None, rows: float = 1) -> dict[str, M
         formula=lambda counts: Ratio(rows * counts.flagged, counts.total),
         range=(0, math.inf),
     )
-    return {FLAGGED_ROWS: counted} | ({"cost": decisions.cost_at(*costs)} if costs else {})
+    if costs is None:
+        return {FLAGGED_ROWS: counted}
+    fixed = [cost for cost in costs if not isinstance(cost, str)]
+    cost = decisions.cost_at(*fixed) if len(fixed) == 2 else decisions.PRICED_COST
+    return {FLAGGED_ROWS: counted, "cost": cost}
 
 
 def parse_limits(
@@ -149,14 +166,18 @@ def named(name: str, measures: dict[str, Metric]) -> Metric:
     return of_counts(measures.get(name.strip().lower()) or lookup(name))
 
 
-def _costs(false_alarm: float | None, miss: float | None) -> tuple[float, float] | None:
+def _cost(role: str, given: Any) -> float | str:
+    if given is not None and not is_number(given):
+        return given.removeprefix(AS_COLUMN) if isinstance(given, str) else role
+    if not 0 < (cost := 1.0 if given is None else number_of(given, option(role))) < math.inf:
+        raise InputError(f"{option(role)} is {cost:g}.\nGive each kind of mistake a cost above 0.")
+    return cost
+
+
+def _costs(false_alarm: Any, miss: Any) -> MistakePrices | None:
     if false_alarm is None and miss is None:
         return None
-    costs = (1 if false_alarm is None else false_alarm, 1 if miss is None else miss)
-    for cost in costs:
-        if not isinstance(cost, Real) or not 0 < cost < math.inf:
-            raise InputError(f"a cost is {cost!r}.\nGive each kind of mistake a cost above 0.")
-    return float(costs[0]), float(costs[1])
+    return _cost("cost_fp", false_alarm), _cost("cost_fn", miss)
 
 
 def as_constraint(requirement: Requirement) -> Requirement:
@@ -170,6 +191,11 @@ def as_constraint(requirement: Requirement) -> Requirement:
         raise InputError(
             f"{quoted(requirement.text)} cannot be a constraint.\nGive a metric of the positive "
             "class and a limit, as in 'precision>=0.99'. Its uncertainty is allowed for already."
+        )
+    if decisions.is_priced(requirement.metric):
+        raise InputError(
+            f"{quoted(requirement.text)} cannot be certified for a column of costs.\nMinimize the "
+            f"cost, and check it with {option('require', f'cost.high<={requirement.limit:g}')}."
         )
     of_counts(requirement.metric)
     return requirement
@@ -195,7 +221,7 @@ def make_goal(
     maximize: str | None,
     minimize: str | None,
     where: str | Iterable[str] | None,
-    costs: tuple[float | None, float | None],
+    costs: tuple[Any, Any],
     prevalence: float | None,
 ) -> Goal:
     both = _costs(*costs)

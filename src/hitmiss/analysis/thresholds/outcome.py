@@ -16,8 +16,8 @@ from hitmiss.analysis.thresholds.search import (
     Found,
     apparent_best,
     certified_best,
-    flagged_on_new_rows,
     growth_needed,
+    on_new_rows,
 )
 from hitmiss.counting.tables import Evidence
 from hitmiss.estimate import Estimate
@@ -27,7 +27,6 @@ from hitmiss.measures.decisions import estimate_at
 from hitmiss.results.parts import Check, Finding
 from hitmiss.results.threshold import Constraint
 from hitmiss.stats import design
-from hitmiss.stats.crossfit import moved_to
 from hitmiss.stats.design import Level
 
 
@@ -148,7 +147,7 @@ def pursue(
         return _refused(goal, problem, found, reachable, sure)
     threshold, pairs = problem.threshold(found.cut), cuts.pairs(found.cut)
     counts = cuts.counts(np.array([found.cut]))
-    later = problem.evidence(moved_to(pairs, flagged_on_new_rows(goal, cuts, found, level.seed)))
+    later = problem.evidence(on_new_rows(goal, cuts, found, level.seed))
     outlook = Outlook.of(goal, problem.evidence(pairs), later, metrics, level)
     return GoalOutcome(
         found,

@@ -17,6 +17,7 @@ from hitmiss.formulas.arrays import Floats
 from hitmiss.meaning.scoring import Scoring
 from hitmiss.schema.logits import unclear_threshold
 from hitmiss.stats.cuts import Cuts, Steps
+from hitmiss.stats.priced_cuts import PricedCuts
 
 
 def _scoring(model: CountedModel) -> Scoring:
@@ -34,6 +35,11 @@ def _as_thresholds_see(scored: Scored | None) -> Scored | None:
 
 
 def _cuts(model: CountedModel, place: int, scored: Scored) -> Cuts:
+    if model.meaning.settings.amounts:
+        from hitmiss.analysis.thresholds.amounts import priced_cuts
+        from hitmiss.meaning.prices import prices_of
+
+        return priced_cuts(model, place, scored, prices_of(model.meaning))
     ((hit, mass),) = unscored(model, {place: scored})
     return Cuts(scored.ordered, Steps(hit, np.full(len(mass), -1), mass, model.meaning.adjusted))
 
@@ -99,7 +105,8 @@ class ThresholdProblem:
 
     def evidence(self, pairs: Pairs) -> Evidence:
         labels = (self.negative, self.positive)
-        return Evidence(BINARY, labels, 1, pairs, {1: self.scored})
+        prices = self.cuts.prices if isinstance(self.cuts, PricedCuts) else None
+        return Evidence(BINARY, labels, 1, pairs, {1: self.scored}, prices=prices)
 
     @cached_property
     def _ceilings(self) -> Floats:

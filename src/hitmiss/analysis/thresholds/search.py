@@ -7,12 +7,14 @@ import numpy as np
 
 from hitmiss.analysis.thresholds.goal import Goal, shortfall
 from hitmiss.counting.blocks import blocks
+from hitmiss.counting.tables import Pairs
 from hitmiss.formulas.arrays import Bools, Floats, Ints
 from hitmiss.formulas.counts import Counts
 from hitmiss.stats.certify import Floor, certify
-from hitmiss.stats.crossfit import held_out
+from hitmiss.stats.crossfit import Chooser, held_out, moved_to
 from hitmiss.stats.cuts import Cuts
 from hitmiss.stats.operating import OperatingPoints
+from hitmiss.stats.priced_cuts import PricedCuts
 
 MOST_GROWTH = 2**20  # no more rows are asked for than this many times those at hand
 
@@ -85,8 +87,8 @@ def certified_best(goal: Goal, cuts: Cuts, confidence: float) -> Found:
     return Found(float(cuts.grid[at]), False)
 
 
-def flagged_on_new_rows(goal: Goal, cuts: Cuts, found: Found, seed: int) -> Floats:
-    """The weight of the positives and of the negatives that a cut chosen this way would flag.
+def _way_of_choosing(goal: Goal, cuts: Cuts, found: Found) -> tuple[Floats, Chooser]:
+    """The cuts that a fold may choose from, and how it does.
 
     Each fold keeps the safety margin that certifying took, since it may be too small to certify.
     """
@@ -95,5 +97,16 @@ def flagged_on_new_rows(goal: Goal, cuts: Cuts, found: Found, seed: int) -> Floa
     for place, bound in enumerate(found.bounds):
         margin = np.nan_to_num(floors[place].function(counts).item() - bound)
         floors[place] = replace(floors[place], limit=floors[place].limit + margin)
-    grid = np.union1d(cuts.grid, [found.cut])
-    return held_out(cuts, grid, lambda train: _nearest_best(goal, floors, train), seed)
+    return np.union1d(cuts.grid, [found.cut]), lambda train: _nearest_best(goal, floors, train)
+
+
+def times_flagged(goal: Goal, cuts: PricedCuts, found: Found, seed: int) -> Ints:
+    return cuts.times_flagged(*_way_of_choosing(goal, cuts, found), seed)
+
+
+def on_new_rows(goal: Goal, cuts: Cuts, found: Found, seed: int) -> Pairs:
+    """The table to expect of a cut that is chosen this way."""
+    if isinstance(cuts, PricedCuts):
+        return cuts.expected_pairs(times_flagged(goal, cuts, found, seed))
+    flagged = held_out(cuts, *_way_of_choosing(goal, cuts, found), seed)
+    return moved_to(cuts.pairs(found.cut), flagged)

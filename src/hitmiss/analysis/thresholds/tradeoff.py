@@ -24,7 +24,8 @@ SHOWN = (decisions.flagged, rates.precision, rates.recall, rates.fpr, rates.f1, 
 def _odds(goal: Goal, problem: ThresholdProblem, thresholds: Floats, counts: Counts) -> Floats:
     """A false alarm's cost over a miss's: as given, or t / (1 - t) (Vickers and Elkin 2006)."""
     if goal.costs:
-        return np.full(len(thresholds), goal.costs[0] / goal.costs[1])
+        false_alarm, miss = (np.nan if isinstance(cost, str) else cost for cost in goal.costs)
+        return np.full(len(thresholds), false_alarm / miss)
     if not problem.scored.probability:
         return np.full(len(thresholds), np.nan)
     there = decisions.at_prevalence(counts, goal.prevalence)

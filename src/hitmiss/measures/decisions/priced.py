@@ -66,7 +66,8 @@ def estimate(evidence: Evidence, level: Level, pred: int | None = None) -> Estim
     mass = _pairs(evidence).mass
     if not mass.weight.any():
         return Estimate(None, reason=PRICED_COST.undefined)
-    mean = MeanAmount.of(stakes(evidence), charges(evidence, pred))
+    at_stake, times = stakes(evidence), charges(evidence, pred)
+    mean = MeanAmount.of(at_stake if pred is None else replace(at_stake, most=times), times)
     if reason := design.withheld(mass):
         return Estimate(mean.value, reason=reason)
     low, high = mean.bounds(1 - level.confidence)
@@ -80,10 +81,27 @@ def contrast(old: Evidence, new: Evidence) -> AmountChange | None:
     return AmountChange.of(stakes(old), charges(new) - charges(old))
 
 
-def saving(old: Evidence, new: Evidence, level: Level) -> Estimate:
-    """How much less a row costs under the new predictions."""
-    if (change := contrast(new, old)) is None:
-        return Estimate(None, reason=PRICED_COST.undefined)
-    if reason := design.withheld(_pairs(old).mass):
+def saving_on_constant(evidence: Evidence, pred: int, level: Level) -> Estimate:
+    """How much less a row costs than if the answer were always `pred`."""
+    at_stake, constant = stakes(evidence), charges(evidence, pred)
+    return _saving(
+        at_stake, constant - charges(evidence), (constant, at_stake.most - constant), level
+    )
+
+
+def saving_by_amounts(old: Evidence, new: Evidence, level: Level) -> Estimate:
+    """How much less a row costs under `new`, which heeds the amounts. It errs only where they are
+    small, so an unseen mistake of its own is like those that were seen, if any were."""
+    at_stake, saved = stakes(old), charges(old) - charges(new)
+    seen = (saved < 0) & (at_stake.mass.weight > 0)
+    possible = seen | ~np.isin(at_stake.kind, at_stake.kind[seen])
+    return _saving(at_stake, saved, (at_stake.most, at_stake.most * possible), level)
+
+
+def _saving(
+    at_stake: Stakes, saved: Floats, limits: tuple[Floats, Floats], level: Level
+) -> Estimate:
+    change = AmountChange.of(at_stake, saved, limits)
+    if reason := design.withheld(at_stake.mass):
         return Estimate(change.value, reason=reason)
     return Estimate(change.value, *change.bounds(1 - level.confidence), change.method)
