@@ -63,6 +63,16 @@ def test_classes_are_merged_as_on_one_machine(spread, rows):
     assert here.families.within.value > 0
 
 
+def test_a_map_is_that_of_one_machine(spread, rows):
+    label, half = rows["label"].mask(rows.index % 5 == 0, "other"), (1 - rows["p_spam"]) / 2
+    rows = rows.assign(label=label, p_ham=half, p_other=half)
+    options = {"sample_weight": "weight", "cluster": "user", "method": "platt"}
+    frames = spread(rows, npartitions=7), rows
+    there, here = (hm.calibrate("label", "p_*", data=data, **options) for data in frames)
+    assert there.map == here.map
+    assert there.to_flat() == pytest.approx(here.to_flat())
+
+
 def test_unlabelled_rows_are_adjusted_as_on_one_machine(spread, rows):
     rows = rows.assign(label=rows["label"].where((rows["p_spam"] > 0.6) | (rows.index % 9 == 0)))
     frame, options = spread(rows, npartitions=7), {"missing": "adjust", **EVERYTHING}
