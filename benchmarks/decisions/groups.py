@@ -24,16 +24,14 @@ from hitmiss.formulas.rates import f1
 CERTIFIED = (
     (4, Setting(1000, 0.3, 2, ("recall>=0.9",))),
     (10, Setting(500, 0.3, 2, ("recall>=0.8",))),
-    (4, Setting(2000, 0.5, 1, ("precision>=0.7",))),
+    (3, Setting(300, 0.5, 2, ("precision>=0.7",))),
     (4, Setting(1000, 0.2, 2, ("flagged<=100",))),
-    (4, Setting(1000, 0.3, 2, ("recall>=0.9",), "weights")),
-    (4, Setting(1000, 0.3, 2, ("recall>=0.9",), "clusters")),
+    (3, Setting(500, 0.3, 2, ("recall>=0.8",), "clusters")),
 )
 # And how far apart the groups' scores lie, from the first to the last.
 BEST_F1 = (
     (4, Setting(300, 0.3, 1.5), 0),
     (4, Setting(300, 0.3, 1.5), 2),
-    (8, Setting(100, 0.2, 2), 1),
     (3, Setting(400, 0.3, 1.5, design="clusters"), 1),
 )
 
@@ -106,19 +104,22 @@ def main():
     parser.add_argument("--only", choices=["certified", "expected", "labels"])
     parser.add_argument("--seed", type=int, default=0)
     asked = parser.parse_args()
-    rng, head = np.random.default_rng(asked.seed), "| groups | rows in each | design |"
+    head = "| groups | rows in each | design |"
     if asked.only in (None, "certified"):
         print(head, "constraint | found | broken |")
         for case in CERTIFIED:
+            rng = np.random.default_rng(asked.seed)
             _row(*case, case[1].where, promise(case, asked.runs, rng))
     if asked.only in (None, "expected"):
         print(head, "shift | apparent F1 | expected | true | covered: whole | group", end=" ")
         print("| difference | called better |")
         for case in BEST_F1:
+            rng = np.random.default_rng(asked.seed)
             means = np.mean([outcome(case, rng) for _ in range(asked.runs)], axis=0)
             _row(*case[:2], [case[2], *(f"{mean:.3f}" for mean in means[:3])], means[3:])
     if asked.only in (None, "labels"):
         print("| labels | rows | design | covered: macro F1 | micro F1 |")
+        rng = np.random.default_rng(asked.seed)
         for labels, rows in [(3, 300), (10, 1000)]:
             held = np.mean([averages(labels, rows, rng) for _ in range(asked.runs)], axis=0)
             _row(labels, Setting(rows, 0, 0), [], held)

@@ -1,12 +1,13 @@
 """The groups' thresholds as one rule, beside a single threshold for all the rows."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from hitmiss.analysis.thresholds.goal import FLAGGED_ROWS, Goal
-from hitmiss.analysis.thresholds.outcome import Outlook, stretched
+from hitmiss.analysis.thresholds.outcome import Outlook
 from hitmiss.analysis.thresholds.scores import ThresholdProblem
 from hitmiss.counting.mass import Mass
 from hitmiss.counting.tables import Pairs
@@ -66,8 +67,10 @@ def difference(
         return Estimate(None, reason=goal.objective.undefined)
     if reason := design.withheld(old.mass):
         return Estimate(value, reason=reason)
-    apparent = Estimate(test.value, *test.bounds(1 - level.confidence), test.method)
-    return stretched(apparent, Estimate(value), (-np.inf, np.inf))
+    # The step from the apparent value to the expected one is itself unsure, by about its size.
+    (low, high), moved = test.bounds(1 - level.confidence), value - test.value
+    fall, rise = (math.hypot(end - test.value, moved) for end in (low, high))
+    return Estimate(value, min(low, value - fall), max(high, value + rise), test.method)
 
 
 def compared(goal: Goal, shared: SharedThreshold) -> str:

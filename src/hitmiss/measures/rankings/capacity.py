@@ -52,7 +52,7 @@ def influence(metric: Metric, weight: Floats, lumps: Floats) -> Floats:
 def bounds(metric: Metric, ranking: Ranking, bins: Bins, confidence: float) -> Floats:
     value, size = float(metric(ranking)), float(room(ranking, metric.parameter or 0))
     of_positives, mass = metric.first is recall_at_top_100, bins.cells
-    hit = 1.0 * (bins.place < len(bins.edges))
+    hit = (bins.place < len(bins.edges)).astype(np.float64)
     trials = hit if of_positives else by_cell(np.stack([_top(bins.weight, size)] * 2), bins)
     own = mass.take(trials > 0)
     within = design.correlation_within(hit[trials > 0], own)
