@@ -241,3 +241,22 @@ def test_a_bad_matrix(matrix, message):
 def test_a_bad_cost(change, options, message):
     with pytest.raises(InputError, match=message):
         hm.evaluate(data=SMALL.assign(**change).dropna(axis=1, how="all"), **options)
+
+
+def test_known_counts_are_priced():
+    assert hm.from_counts(tp=8, fp=10, fn=2, tn=80, cost_fn=50)["cost"] == pytest.approx(1.1)
+    assert hm.from_matrix([[5, 1], [2, 2]], cost_matrix=[[0, 10], [1, 0]])["cost"] == 1.2
+    with pytest.raises(InputError, match="no column"):
+        hm.from_counts(tp=8, fp=10, fn=2, tn=80, cost_fn="amount")
+    with pytest.raises(InputError, match="four cells"):
+        hm.from_counts(tp=8, fp=10, cost_fn=5)
+
+
+@pytest.mark.slow
+def test_the_interval_holds_for_heavy_tailed_amounts():
+    rng, held = np.random.default_rng(1), 0
+    for _ in range(80):
+        truth, amount = rng.random(600) < 0.1, rng.lognormal(0, 1.8, 600)
+        found = hm.evaluate(truth, truth & (rng.random(600) < 0.7), cost_fn=amount)["cost"]
+        held += found.low <= 0.1 * 0.3 * np.exp(1.8**2 / 2) <= found.high
+    assert held >= 74  # a t interval holds in about 55

@@ -16,3 +16,13 @@ def assert_filters_and_census(spread):
         hm.evaluate(data=frame)
     found = hm.evaluate(data=frame, filter="split==test").to_dict()
     assert (found["rows"], found["filtered"]) == (40, 40)
+
+
+def assert_same_costs(frame, rows):
+    """Of a report, and of the threshold and the rule that are chosen for a column of amounts."""
+    options = {"y_score": "p_spam", "cost_fn": "weight", "cost_fp": 0.5}
+    there, here = (hm.evaluate("label", data=data, **options) for data in (frame, rows))
+    assert there["cost"].to_dict() == pytest.approx(here["cost"].to_dict())
+    there, here = (hm.choose_threshold("label", data=data, **options) for data in (frame, rows))
+    assert there.threshold == here.threshold
+    assert there.amount_rule.saving.to_dict() == pytest.approx(here.amount_rule.saving.to_dict())

@@ -9,7 +9,7 @@ import pytest
 
 import hitmiss as hm
 from hitmiss.analysis import shortlist
-from tests.engines.cases import assert_filters_and_census
+from tests.engines.cases import assert_filters_and_census, assert_same_costs
 from tests.tally.cases import assert_same
 
 EVERYTHING = {"y_score": "p_spam", "sample_weight": "weight", "cluster": "user", "by": "site"}
@@ -236,3 +236,7 @@ def test_a_scheduler_compares_the_columns_of_files(client, rows, tmp_path):
     asked = {"y_true": "label", "y_pred": ["old", "new"], "data": str(tmp_path / "*.csv")}
     spread = hm.compare(**asked, scheduler=client.scheduler.address)
     assert spread.to_dict() == hm.compare(**asked).to_dict()
+
+
+def test_costs_are_those_of_one_machine(spread, rows):
+    assert_same_costs(spread(rows, npartitions=5), rows)

@@ -1,7 +1,7 @@
 import pytest
 
 import hitmiss as hm
-from tests.engines.cases import assert_filters_and_census
+from tests.engines.cases import assert_filters_and_census, assert_same_costs
 from tests.tally.cases import assert_same
 
 EVERYTHING = {"y_score": "p_spam", "sample_weight": "weight", "cluster": "user", "by": "site"}
@@ -120,3 +120,7 @@ def test_a_joined_frame_with_a_null_vector_and_no_cache(spark, monkeypatch):
 
 def test_filters_and_the_census_span_partitions(spread):
     assert_filters_and_census(spread)
+
+
+def test_costs_are_those_of_one_machine(spread, rows):
+    assert_same_costs(spread(rows, 3), rows)

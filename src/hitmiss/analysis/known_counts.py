@@ -10,19 +10,21 @@ from hitmiss.analysis.counted import CountedModel
 from hitmiss.analysis.known_rates import CELLS, from_known
 from hitmiss.analysis.report import Plan, build_report
 from hitmiss.counting.part import count
-from hitmiss.counting.rows import Coded, Origin, Rows, Settings
+from hitmiss.counting.rows import COST_ROLES, Coded, Origin, Rows, Settings
 from hitmiss.errors import InputError, counted, joined, listed
 from hitmiss.formulas.arrays import Floats
 from hitmiss.formulas.metric import Metric
 from hitmiss.io.cells import as_label
 from hitmiss.io.names import Kind, meaning
 from hitmiss.keywords import public
-from hitmiss.options.counts import CountOptions, KnownRates
+from hitmiss.options.counts import CountOptions, KnownRates, MatrixOptions
 from hitmiss.options.declaration import declared
-from hitmiss.options.functions import IntervalOptions, ReportOptions
+from hitmiss.options.functions import IntervalOptions
 from hitmiss.results.partial import PartialReport
 from hitmiss.results.report import Report
+from hitmiss.schema.costs import with_fixed_costs
 from hitmiss.schema.names import shared_ends
+from hitmiss.schema.request import make_request
 from hitmiss.tally.ledger import Ledger
 
 MOST_ROWS = 2**53  # float64 holds every whole number up to here
@@ -102,12 +104,19 @@ def _check_no_totals(table: Floats) -> None:
         )
 
 
+def _with_costs(settings: Settings, options: Any) -> Settings:
+    request = make_request(None, None, None, options)
+    for role in (role for role in COST_ROLES if getattr(request, role) is not None):
+        raise InputError(f"counts have no rows, so {option(role)} is no column.\nGive a number.")
+    return with_fixed_costs(settings, request)
+
+
 @public
 def from_matrix(
     matrix: Any,
     labels: Sequence[Any] | None = None,
     positive: Any = None,
-    **options: Unpack[ReportOptions],
+    **options: Unpack[MatrixOptions],
 ) -> Report:
     """Evaluate a confusion matrix whose rows are the truth and whose columns are the predictions.
 
@@ -135,6 +144,8 @@ def from_matrix(
         positive=None if positive is None else as_label(positive),
         weights="frequency",
     )
+    if "cost" in plan.own:
+        settings = _with_costs(settings, options)
     truth, pred = np.nonzero(table)
     rows = Rows(Coded(truth, names), Coded(pred, names), weight=table[truth, pred])
     ledger = Ledger(settings, Origin(), (count(rows, settings),))
@@ -187,6 +198,8 @@ def from_counts(
             )
         return _of_cells(cells, rest)
     plan, level = Plan.of(rest), {key: rest[key] for key in declared(IntervalOptions)}
+    if "cost" in plan.own:
+        raise InputError(f"a cost needs all four cells.\nGive {joined([*map(option, CELLS)])}.")
     if cells:
         _table(np.diag([*_numbers(list(cells.values())).ravel(), 1]))
 

@@ -4,6 +4,7 @@ from typing import Annotated, TypedDict
 
 from hitmiss.options.declaration import Option, share
 from hitmiss.options.functions import ReportOptions
+from hitmiss.options.reading import CostOptions
 
 
 # fmt: off
@@ -18,6 +19,10 @@ class KnownRates(TypedDict, total=False):
     accuracy: Annotated[float | None, Option("A known accuracy.", "A", "Rates", read=share)]
 
 
-class CountOptions(KnownRates, ReportOptions, total=False):
+class MatrixOptions(ReportOptions, CostOptions, total=False):
+    pass
+
+
+class CountOptions(KnownRates, MatrixOptions, total=False):
     pass
 # fmt: on
