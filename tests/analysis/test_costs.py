@@ -208,6 +208,7 @@ def test_every_form_of_a_matrix_gives_one_cost(tmp_path):
         ("ok as spam=1, ok as spam=2", "twice"),
         ("ok as *=1, * as spam=2, * as *=1", "two entries"),
         ("ok:spam=5", "TRUE as PREDICTED"),
+        ("0,1;9,0", "neither a file nor an entry"),
         ([[0, 1], [1, 0]], "has 2 rows"),
         ([[0, 1, 2], [1, 0, 2]], "square"),
         ({"ok": 1}, "no pair"),
@@ -260,3 +261,7 @@ def test_the_interval_holds_for_heavy_tailed_amounts():
         found = hm.evaluate(truth, truth & (rng.random(600) < 0.7), cost_fn=amount)["cost"]
         held += found.low <= 0.1 * 0.3 * np.exp(1.8**2 / 2) <= found.high
     assert held >= 74  # a t interval holds in about 55
+
+
+def test_one_mistake_settles_nothing():
+    assert hm.evaluate([1], [0], cost_fn=5)["cost"].low < 1

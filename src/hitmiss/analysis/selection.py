@@ -33,7 +33,7 @@ AVERAGED = "precision recall f1 roc_auc average_precision"
 def needs_positive(metric: Metric, meaning: Meaning) -> bool:
     """Whether a metric's value depends on which class is the positive one."""
     if is_priced(metric):
-        return not meaning.settings.cost_matrix
+        return not (meaning.settings.cost_matrix or meaning.task.of_sets)
     mirrored = meaning.scoring is not None and meaning.scoring.mirrored
     return of_one_class(metric) and not (metric.symmetric and mirrored)
 
@@ -60,7 +60,7 @@ def obstacle(metric: Metric, meaning: Meaning, ordinal: bool = False) -> str | N
     if _ranks_by_offset(metric, meaning):
         return f"the scores are no probabilities, and may be logits. {how_to_declare()}"
     if meaning.positive is None and needs_positive(metric, meaning):
-        if is_priced(metric) and not meaning.task.of_sets:
+        if is_priced(metric):
             return (
                 "nothing says which class is missed or flagged. Name it with "
                 f"{option('positive')}, or price every mistake with {option('cost_matrix')}."

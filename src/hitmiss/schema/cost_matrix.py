@@ -79,7 +79,13 @@ def _grid(
 
 def _table(given: Any) -> Typed:
     """A row for each class, or one for each pair with the columns true, predicted and cost."""
-    table = TableInput.open("cost_matrix", given, FileOptions())
+    try:
+        table = TableInput.open("cost_matrix", given, FileOptions())
+    except InputError as error:  # its advice would be about the options of the predictions
+        raise InputError(
+            f"{str(error).splitlines()[0]}\nGive a cost matrix a header with the predicted "
+            "classes, and a first column called 'true'."
+        ) from error
     table.check_rows()
     sides = {_side(name): name for name in table.columns}
     by_pair = len(table.columns) == len(sides) == 3 and sides[0].strip().lower() in (
@@ -137,7 +143,7 @@ def _array(given: Any) -> tuple[CostEntry, ...]:
 def _typed(given: Any) -> Typed | None:
     if isinstance(given, Mapping):
         return _mapping(given)
-    if isinstance(given, str) and "=" in given and not os.path.exists(given):
+    if isinstance(given, str) and not os.path.exists(given):
         return _inline(given)
     frame = hasattr(given, "iloc") and hasattr(given, "columns")
     if frame and len(given) == given.shape[1] and given.select_dtypes("number").size == given.size:

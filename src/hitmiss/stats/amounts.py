@@ -11,7 +11,7 @@ from hitmiss.counting.sums import scaled
 from hitmiss.counting.tables import Sums
 from hitmiss.formulas.arrays import Floats, Ints, divide, group_sum
 from hitmiss.stats import design
-from hitmiss.stats.contrasts import Contrast
+from hitmiss.stats.contrasts import LEAST_ERROR, Contrast
 from hitmiss.stats.influence import widening
 from hitmiss.stats.means import Moments
 
@@ -68,6 +68,8 @@ class MeanAmount:
         m = stakes.paying(times)
         variance = _variance(m, stakes.mass)
         clustering = variance / m.by_row if m.by_row and stakes.mass.fold is not None else 1
+        # Rows that all paid alike show no variance, yet the next may pay nothing.
+        variance = max(variance, (LEAST_ERROR * m.mean / design.effective_rows(stakes.mass)) ** 2)
         return cls(m.mean, variance, stakes.unseen(times, clustering), m.units - 1)
 
     def bounds(self, alpha: float) -> tuple[float, float]:

@@ -46,8 +46,8 @@ def _verdict(rule: AmountRule, choice: ThresholdChoice) -> str:
     worse = saving.high is not None and saving.high < 0
     found = "costs more" if worse else "is not shown to cost less"
     return (
-        f"{choice.verdict} Ship that: the rule probability times amount {found}, with a saving of "
-        f"{show(saving)} a row."
+        f"{choice.verdict} Ship that threshold: the rule probability times amount {found}, with a "
+        f"saving of {show(saving)} a row."
     )
 
 

@@ -71,7 +71,11 @@ def estimate(evidence: Evidence, level: Level, pred: int | None = None) -> Estim
     if reason := design.withheld(mass):
         return Estimate(mean.value, reason=reason)
     low, high = mean.bounds(1 - level.confidence)
-    return bounded(PRICED_COST, mean.value, low, high, design.method_name(METHOD, mass))
+    method = design.method_name(METHOD, mass)
+    # With nothing at stake, there is no width to give the interval.
+    return (
+        bounded(PRICED_COST, mean.value, low, high, method) if high else Estimate(0.0, 0, 0, method)
+    )
 
 
 def contrast(old: Evidence, new: Evidence) -> AmountChange | None:
