@@ -163,6 +163,14 @@ def test_apply_refuses_another_form():
             choice.apply(scores)
 
 
+def test_a_map_for_families_takes_their_probabilities():
+    truth, logits = several()
+    names = np.array(["a.x", "a.y", "b"])
+    frame = pd.DataFrame(3 * logits, columns=names).add_prefix("logit_").assign(label=names[truth])
+    bold, right = (softmax(k * logits, axis=1) @ [[1, 0], [1, 0], [0, 1]] for k in (3, 1))
+    assert np.abs(hm.calibrate(data=frame, label_map="a.*=a").apply(bold) - right).mean() < 0.04
+
+
 def test_one_of_several_labels():
     other, noise = two(seed=1)
     truth, scores = np.c_[other, Y], np.c_[expit(noise), BOLD]

@@ -131,11 +131,12 @@ def _probabilities(evidence: Evidence) -> Probabilities:
     return probabilities
 
 
-def _columns(meaning: Meaning, owner: str) -> tuple[Scale, tuple[str, ...]]:
+def _columns(model: CountedModel, owner: str) -> tuple[Scale, tuple[str, ...]]:
     """What the scores were as given, and the class of each of their columns."""
-    scoring = scoring_of(meaning)
+    meaning, scoring = model.meaning, scoring_of(model.meaning)
     scale: Scale = "probability" if scoring.probability else "score"
-    if meaning.settings.logits:
+    merged = len(model.origin.score) > max(len(scoring.columns), 1)  # a family has no logit
+    if meaning.settings.logits and not merged:
         scale = "logit"
     elif scoring.like_logits and len(scoring.columns) == 2:
         scale = "margin"
@@ -185,7 +186,7 @@ def _choose(
             found = estimate_metrics(evidence, [log_loss], level)
         return MapCandidate(found[log_loss.name], trial.worse[name])
 
-    scale, score_labels = _columns(meaning, table.labels[1])
+    scale, score_labels = _columns(model, table.labels[1])
     faulty = any(flaw.level == "warning" for flaw in flaws)
     notes = (note for note in model.notes() if note.code != "scores_rank_only")
     provenance = model.provenance(level)

@@ -99,7 +99,7 @@ class FoldedScores:
 
     @property
     def lone(self) -> bool:
-        return self.scores.shape[1] == 1
+        return self.kind.task is BINARY
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -221,7 +221,7 @@ def _distinct(blank: ScoreMap, scores: Floats, truth: Ints, mass: Mass) -> tuple
     mixer, key = np.sqrt(np.arange(scores.shape[1]) + np.pi), scores[:, 0].copy()
     for block in row_blocks(scores.shape, MOST_SCORES) if len(mixer) > 1 else ():
         key[block] = np.multiply(blank.linked(scores[block]), mixer, order="C").sum(axis=1)
-    keys = [divide(mass.weight, mass.rows)] if mass.weighted else []
+    keys: list[np.ndarray] = [divide(mass.weight, mass.rows)] if mass.weighted else []
     keys += [truth, key] if mass.fold is None else [mass.fold, truth, key]
     order = np.lexsort(keys)
     order = order[mass.weight[order] > 0]
