@@ -1,18 +1,17 @@
 """The most confident mistakes, where wrong labels are often found."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import compress, takewhile
-from pathlib import Path
+from itertools import compress
 from typing import Any, Unpack
 
 import numpy as np
 
 from hitmiss.advice import option
 from hitmiss.analysis.counted import CountedModel
+from hitmiss.analysis.listing import Locator, not_shown, usual_columns
 from hitmiss.analysis.mistake_order import is_confidence, is_listed, worst_rows
 from hitmiss.analysis.outcomes import Outcomes
 from hitmiss.analysis.report import Plan, build_report
@@ -30,23 +29,20 @@ from hitmiss.counting.tags import marked_type
 from hitmiss.counting.tasks import MULTILABEL
 from hitmiss.engines.accumulator import Sources
 from hitmiss.engines.dispatch import Passes
-from hitmiss.errors import InputError, listed
+from hitmiss.errors import InputError
 from hitmiss.formulas.arrays import Floats, Ints
 from hitmiss.io import cells
-from hitmiss.io.formats.frames import NAME as IN_MEMORY
 from hitmiss.io.inputs import taken
-from hitmiss.io.names import Kind, meaning
 from hitmiss.keywords import public
 from hitmiss.meaning.resolve import Resolved, resolve
 from hitmiss.options.functions import ErrorOptions, EvaluateOptions
 from hitmiss.results.mistakes import Mistakes
-from hitmiss.results.parts import Finding, Mistake
+from hitmiss.results.parts import Mistake
 from hitmiss.results.report import Report
 from hitmiss.schema.sentences import CONTEXT
-from hitmiss.schema.source import Chunk, Source
+from hitmiss.schema.source import Chunk
 from hitmiss.stats.design import Level
 
-USUAL_COLUMNS = 4
 MOST_MISTAKES = 100_000
 
 
@@ -96,7 +92,9 @@ def _start(
 ) -> WorstRows:
     (source,) = of.values()
     spare = spare_columns(source)
-    columns = _usual(source, spare) if names is None else named_columns(source, names, "columns")
+    columns = (
+        usual_columns(source, spare) if names is None else named_columns(source, names, "columns")
+    )
     hidden = [column for column in spare if column not in columns and names is None]
     if source.settings.spans:
         columns = [*CONTEXT, *(column for column in columns if column not in CONTEXT)]
@@ -119,10 +117,7 @@ def _read(passes: Passes, top: int, names: Names | None) -> tuple[CountedModel, 
     findings = model.notes()
     if model.meaning.unused_score and is_confidence(model.meaning):  # it orders the list
         findings = tuple(finding for finding in findings if finding.code != "score_unused")
-    if found.hidden:
-        choose = f"Choose the columns with {option('columns')}."
-        message = f"Not shown: {listed(found.hidden, 4)}. {choose}"
-        findings += (Finding("columns_not_shown", message, "note"),)
+    findings += not_shown(found.hidden)
     return model, replace(list_mistakes(found.outcomes, top, found.columns), findings=findings)
 
 
@@ -153,30 +148,10 @@ def list_mistakes(outcomes: Outcomes, top: int, columns: Sequence[str]) -> Mista
     )
 
 
-def _usual(source: Source, spare: Sequence[str]) -> list[str]:
-    """What best tells a row: its id, then its text. Lists and other scores tell nothing."""
-
-    def rank(column: str) -> int:
-        side = next(side for side in source.inputs.values() if column in side.columns)
-        if side.is_list(column) or column in side.unnamed:
-            return 4
-        if meaning(column).kind is Kind.ID:
-            return 0
-        if side.is_numeric(column):
-            numbers = side.numbers(column)
-            in_unit = numbers is not None and not ((numbers < 0) | (numbers > 1)).any()
-            return 4 if in_unit and side.has_fractions(column) else 3
-        return 1 if 2 * len(side.labels(column)) > side.head.rows else 2
-
-    ranks = {column: rank(column) for column in spare}
-    chosen = sorted((c for c in spare if ranks[c] < 4), key=ranks.__getitem__)[:USUAL_COLUMNS]
-    return [column for column in spare if column in chosen]
-
-
 def _listed(
     outcomes: Outcomes, rows: Ints, scores: Floats, columns: Sequence[str]
 ) -> tuple[Mistake, ...]:
-    files = _short_names(outcomes.counted.origin.files)
+    locator = Locator(outcomes.counted.origin)
     places = [outcomes.locate(row) for row in rows.tolist()]
     scoring = outcomes.counted.meaning.scoring
     raw = scoring is not None and not scoring.within_unit
@@ -188,29 +163,10 @@ def _listed(
         _cells(places, columns),
         strict=True,
     ):
-        unit, line, file = (
-            chunk.batch.unit,
-            chunk.line(place),
-            files.get(os.path.abspath(chunk.source)),
-        )
-        if chunk.source == IN_MEMORY:  # as an array is numbered, and as iloc takes it
-            unit, line = "position", line - 1
-        where = f"{file} " * (file is not None) + f"{unit} {line}"
-        if len(shape := outcomes.counted.origin.shape) > 1:
-            where = f"{unit} {tuple(map(int, np.unravel_index(line, shape)))}"
+        (where,), (line,) = locator.places(chunk.source, chunk.batch.unit, [chunk.line(place)])
         confidence = score if score == score else None
         mistakes.append(Mistake(where, line, truth, pred, confidence, shown, raw))
     return tuple(mistakes)
-
-
-def _short_names(files: Sequence[str]) -> dict[str, str]:
-    """What tells several files apart, without the folders that they share."""
-    if len(set(files)) < 2:
-        return {}
-    paths = [Path(os.path.abspath(file)) for file in files]
-    levels = zip(*(path.parts[:-1] for path in paths), strict=False)
-    shared = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
-    return {str(path): "/".join(path.parts[shared:]) for path in paths}
 
 
 def _cells(

@@ -7,7 +7,7 @@ from typing import Any, Unpack, cast
 import numpy as np
 
 from hitmiss.advice import option
-from hitmiss.analysis.mistakes import USUAL_COLUMNS
+from hitmiss.analysis.listing import USUAL_COLUMNS
 from hitmiss.analysis.report import Plan
 from hitmiss.errors import InputError, nearest, quoted
 from hitmiss.formulas.arrays import Floats, Ints

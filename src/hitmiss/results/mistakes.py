@@ -11,23 +11,23 @@ from hitmiss.results.base import Result
 from hitmiss.results.parts import Finding, Mistake, Provenance, Threshold
 
 OWN_COLUMNS = ("where", "line", "truth", "pred", "confidence")
+ColumnLists = dict[str, list[Any]]
 
 
-class Mistakes(Result):
-    """The wrongly predicted rows that most deserve a look."""
+class RowList(Result):
+    """A result whose table is a list of the input's rows."""
 
-    task: TaskName
-    rows: int
-    wrong: int  # listed or not
-    threshold: Threshold
-    provenance: Inline[Provenance]
-    order: str  # completes "They are listed ..."
-    mistakes: tuple[Mistake, ...]
-    findings: tuple[Finding, ...] = ()
     index: Hidden[Any] = field(default=None, compare=False)  # the listed rows' pandas index
 
+    def _columns(self) -> ColumnLists:
+        raise NotImplementedError
+
+    def _numbers(self) -> dict[str, str]:
+        """The Arrow type of each column that is not text."""
+        raise NotImplementedError
+
     def to_csv(self) -> str:
-        """One line a mistake."""
+        """One line for each listed row."""
         columns = self._columns()
         return to_csv(zip(*columns.values(), strict=True), columns)
 
@@ -36,14 +36,13 @@ class Mistakes(Result):
         return [list(columns), *zip(*columns.values(), strict=True)]
 
     def to_frame(self) -> Any:
-        """One row a mistake: a pandas frame, or without pandas a Polars one or an Arrow table.
+        """The listed rows: a pandas frame, or without pandas a Polars one or an Arrow table.
 
         If the rows had a pandas index, the frame has their part of it.
         """
         import pyarrow as pa
 
-        types = {"line": "int64", "confidence": "float64"}
-        columns = self._columns()
+        columns, types = self._columns(), self._numbers()
         if self.index is not None:
             del columns["index"]
         frame = as_frame(
@@ -55,13 +54,36 @@ class Mistakes(Result):
                 frame = frame.rename(columns={name: f"{name}_"})
         return frame
 
-    def _columns(self) -> dict[str, list[Any]]:
-        columns = {name: [getattr(m, name) for m in self.mistakes] for name in OWN_COLUMNS}
+
+def with_further(own: ColumnLists, further: ColumnLists) -> ColumnLists:
+    """A list's own columns, then those of the data, which may have one called "line" too."""
+    columns = dict(own)
+    for name, values in further.items():
+        heading = name
+        while heading in columns:
+            heading += "_"
+        columns[heading] = values
+    return columns
+
+
+class Mistakes(RowList):
+    """The wrongly predicted rows that most deserve a look."""
+
+    task: TaskName
+    rows: int
+    wrong: int  # listed or not
+    threshold: Threshold
+    provenance: Inline[Provenance]
+    order: str  # completes "They are listed ..."
+    mistakes: tuple[Mistake, ...]
+    findings: tuple[Finding, ...] = ()
+
+    def _columns(self) -> ColumnLists:
+        own = {name: [getattr(m, name) for m in self.mistakes] for name in OWN_COLUMNS}
         if self.index is not None:
-            columns["index"] = [mistake.plain_index for mistake in self.mistakes]
-        for name in self.mistakes[0].columns if self.mistakes else ():
-            heading = name
-            while heading in columns:  # the data may have a column called "line" too
-                heading += "_"
-            columns[heading] = [mistake.columns[name] for mistake in self.mistakes]
-        return columns
+            own["index"] = [mistake.plain_index for mistake in self.mistakes]
+        names = self.mistakes[0].columns if self.mistakes else ()
+        return with_further(own, {n: [m.columns[n] for m in self.mistakes] for n in names})
+
+    def _numbers(self) -> dict[str, str]:
+        return {"line": "int64", "confidence": "float64"}
