@@ -9,7 +9,7 @@ import numpy as np
 
 from hitmiss.advice import option
 from hitmiss.counting.rows import Origin
-from hitmiss.errors import listed
+from hitmiss.errors import InputError, listed
 from hitmiss.io.formats.frames import NAME as IN_MEMORY
 from hitmiss.io.names import Kind, meaning
 from hitmiss.results.parts import Finding
@@ -36,6 +36,10 @@ def usual_columns(source: Source, spare: Sequence[str]) -> list[str]:
     ranks = {column: rank(column) for column in spare}
     chosen = sorted((c for c in spare if ranks[c] < 4), key=ranks.__getitem__)[:USUAL_COLUMNS]
     return [column for column in spare if column in chosen]
+
+
+def changed() -> InputError:
+    return InputError("the rows changed while they were read.\nSave or cache them first.")
 
 
 def not_shown(columns: Sequence[str]) -> tuple[Finding, ...]:

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import compress
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
 from hitmiss.advice import option
 from hitmiss.analysis.counted import CountedModel
-from hitmiss.analysis.listing import Locator, not_shown, usual_columns
+from hitmiss.analysis.listing import Locator, changed, not_shown, usual_columns
 from hitmiss.analysis.mistake_order import is_confidence, is_listed, worst_rows
 from hitmiss.analysis.outcomes import Outcomes
 from hitmiss.analysis.report import Plan, build_report
@@ -43,6 +43,9 @@ from hitmiss.schema.sentences import CONTEXT
 from hitmiss.schema.source import Chunk
 from hitmiss.stats.design import Level
 
+if TYPE_CHECKING:
+    from hitmiss.results.doubtful_labels import DoubtfulLabels
+
 MOST_MISTAKES = 100_000
 
 
@@ -53,15 +56,21 @@ def find_errors(
     *,
     y_score: Any = None,
     **options: Unpack[ErrorOptions],
-) -> Mistakes:
+) -> "Mistakes | DoubtfulLabels":
     """List the most confident mistakes, each with its line in the file or its position from 0.
 
-    Without `columns`, a few are shown beside each: ids and text first.
+    Without `columns`, a few are shown beside each: ids and text first. With `doubtful_labels`, the
+    result has every row whose label looks wrong, and shows the `top` of them.
 
     Raises:
         InputError: The input is bad, or has no predictions.
     """
     passes = open_rows(y_true, y_pred, y_score, options, options["scheduler"])
+    if options["doubtful_labels"]:
+        from hitmiss.analysis.doubtful.find import find_doubtful
+
+        check_count(options["top"], "rows", MOST_MISTAKES)
+        return find_doubtful(passes, options)
     return _read(passes, options["top"], options["columns"])[1]
 
 
@@ -112,7 +121,7 @@ def _read(passes: Passes, top: int, names: Names | None) -> tuple[CountedModel, 
     if isinstance(found, Premise):
         found = passes.run(partial(start, found))
     if isinstance(found, Premise):
-        raise InputError("the rows changed while they were read.\nSave or cache them first.")
+        raise changed()
     model = found.outcomes.counted
     findings = model.notes()
     if model.meaning.unused_score and is_confidence(model.meaning):  # it orders the list

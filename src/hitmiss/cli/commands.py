@@ -81,6 +81,7 @@ def errors(output: Output, **options: Any) -> None:
     \b
     hitmiss errors predictions.csv
     hitmiss errors p.csv --columns id,text --top 100 -o mistakes.csv
+    hitmiss errors p.csv --doubtful-labels -o review.csv
     """
     output.deliver(hitmiss.find_errors(**options))
 

@@ -30,9 +30,12 @@ Intervals = Annotated[str, Option("classic (Wilson, DeLong) or exact (Clopper-Pe
     choices=("default", "classic", "exact"), guide="methods")]
 
 
-class IntervalOptions(TypedDict, total=False):
+class ConfidenceOption(TypedDict, total=False):
     confidence: Annotated[float, Option("The level of the intervals.", "C", "Statistics", 0.95,
         read=share, known_as=("confidence_level", "ci"))]
+
+
+class IntervalOptions(ConfidenceOption, total=False):
     intervals: Intervals
     seed: Annotated[int, Option("Fixes every random draw.", "N", "Statistics", 0, read=int,
         known_as=("random_state", "rng"))]
@@ -90,7 +93,10 @@ class TallyOptions(ReadOptions, PeriodOptions, SchedulerOption, CostOptions, tot
     pass
 
 
-class ErrorOptions(ReadOptions, ColumnsOption, SchedulerOption, total=False):
+class ErrorOptions(ReadOptions, ColumnsOption, ConfidenceOption, SchedulerOption, total=False):
+    doubtful_labels: Annotated[bool, Option("Estimate how many labels are wrong, and list only "
+        "those.", panel="Output", guide="doubtful-labels",
+        python="It needs out-of-sample probabilities.")]
     top: Annotated[int, Option("The most mistakes to list.", "N", "Output", 20, read=int)]
 
 

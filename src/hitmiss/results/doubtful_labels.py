@@ -1,0 +1,127 @@
+"""The result of looking for wrong labels."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import numpy as np
+
+from hitmiss.counting.tasks import TaskName
+from hitmiss.estimate import Estimate
+from hitmiss.record import Hidden, IfAny, Inline, Json, Record
+from hitmiss.results.mistakes import ColumnLists, RowList, with_further
+from hitmiss.results.parts import Finding, Provenance
+
+OWN_COLUMNS = ("where", "line", "given", "suggested", "given_probability", "suggested_probability")
+
+
+class Doubt(Record):
+    """A number of rows on the list. Its interval is for other samples of as many rows."""
+
+    doubtful: int
+    doubtful_low: int | None
+    doubtful_high: int | None
+
+
+class GroupDoubt(Doubt):
+    rows: int
+    share: Estimate  # by weight, if there are sampling weights
+
+
+class ClassDoubt(GroupDoubt):
+    """Among the rows that were given one label."""
+
+    threshold: float | None  # the probability from which a row confidently belongs to the class
+
+
+class PairDoubt(Doubt):
+    given: str
+    suggested: str
+
+
+class Suspect(Record):
+    """One row whose label may be wrong."""
+
+    where: str  # see `Mistake`
+    line: int
+    given: str
+    suggested: str
+    given_probability: float
+    suggested_probability: float
+    columns: Mapping[str, str | None]
+    count: IfAny[int | None] = None  # the rows that the line stands for, under frequency weights
+    index: Annotated[int | str | None, Json(when=lambda self: self.index is not None)] = None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Suspects(Sequence[Suspect]):
+    """Held by column, since a record for each of many rows costs more than finding them does."""
+
+    own: Mapping[str, np.ndarray]
+    further: Mapping[str, np.ndarray]
+    row_index: Any = None
+
+    @classmethod
+    def of(cls, rows: Sequence[Suspect]) -> "Suspects":
+        if isinstance(rows, Suspects):
+            return rows
+        optional = [n for n in ("count", "index") if rows and getattr(rows[0], n) is not None]
+        own = {
+            n: np.array([getattr(r, n) for r in rows], object) for n in (*OWN_COLUMNS, *optional)
+        }
+        names = rows[0].columns if rows else ()
+        return cls(own, {n: np.array([r.columns[n] for r in rows], object) for n in names})
+
+    def __len__(self) -> int:
+        return len(self.own["line"])
+
+    def __getitem__(self, at: Any) -> Any:
+        places = range(len(self))[at]
+        return self._record(places) if isinstance(places, int) else (*map(self._record, places),)
+
+    def __iter__(self) -> Iterator[Suspect]:
+        return map(self._record, range(len(self)))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Suspects | tuple) and tuple(self) == tuple(other)
+
+    def __hash__(self) -> int:
+        return len(self)
+
+    def __repr__(self) -> str:
+        return f"Suspects({len(self):,} rows)"
+
+    def _record(self, at: int) -> Suspect:
+        further = {name: column.item(at) for name, column in self.further.items()}
+        return Suspect(**{n: column.item(at) for n, column in self.own.items()}, columns=further)
+
+
+class DoubtfulLabels(RowList):
+    """The labels that a model's probabilities contradict: how many, of which classes, and which.
+
+    `suspects`, `to_frame()` and a saved .csv, .xlsx or .json file hold every one of those rows.
+    """
+
+    verdict: str
+    task: TaskName
+    rows: int
+    doubtful: int
+    doubtful_low: int | None
+    doubtful_high: int | None
+    share: Estimate
+    provenance: Inline[Provenance]
+    classes: Mapping[str, ClassDoubt]
+    pairs: tuple[PairDoubt, ...]
+    suspects: tuple[Suspect, ...]  # the least supported label first
+    top: Hidden[int] = 20  # how many of them are shown
+    findings: tuple[Finding, ...] = ()
+
+    def _columns(self) -> ColumnLists:
+        rows = Suspects.of(self.suspects)
+        own, further = ({n: c.tolist() for n, c in t.items()} for t in (rows.own, rows.further))
+        return with_further(own, further)
+
+    def _numbers(self) -> dict[str, str]:
+        own = Suspects.of(self.suspects).own
+        types = dict.fromkeys(OWN_COLUMNS[-2:], "float64") | {"line": "int64", "count": "int64"}
+        return {name: kind for name, kind in types.items() if name in own}
