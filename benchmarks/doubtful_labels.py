@@ -65,18 +65,21 @@ def grid(rng):
         yield sample(Setting(*each), 5000, rng)
 
 
-def unseen(rng, count=150):
-    for _ in range(count):
-        setting = Setting(
-            int(rng.choice([2, 3, 7, 12, 20, 50])),
-            rng.uniform(0.01, 0.3),
-            rng.choice(KINDS),
-            rng.uniform(2, 4),
-            rng.choice([1, 3, 30, 100]),
-            rng.random() < 0.5,
-            rng.uniform(0.7, 2),
-        )
-        yield sample(setting, int(rng.integers(2000, 12_000)), rng)
+def any_setting(rng):
+    return Setting(
+        int(rng.choice([2, 3, 7, 12, 20, 50])),
+        rng.uniform(0.01, 0.3),
+        rng.choice(KINDS),
+        rng.uniform(2, 4),
+        rng.choice([1, 3, 30, 100]),
+        rng.random() < 0.5,
+        rng.uniform(0.7, 2),
+    )
+
+
+def unseen(rng):
+    for _ in range(150):
+        yield sample(any_setting(rng), int(rng.integers(2000, 12_000)), rng)
 
 
 def fitted(rng):
@@ -195,6 +198,7 @@ def covered(setting, rows, runs, rng, design="plain"):
 
 
 def coverage(rng, runs=400):
+    """The allowance for the thresholds was set on the listed cases, and not on the others."""
     cases = [
         (Setting(2, 0.05), 300, "plain"),
         (Setting(2, 0.3, "one-sided", 2.2), 3000, "plain"),
@@ -211,7 +215,12 @@ def coverage(rng, runs=400):
         ]
         for setting, rows, design in cases
     )
-    print_table(["setting", "all", "share", "class", "pair", "truly wrong"], rows)
+    header = ["setting", "all", "share", "class", "pair", "truly wrong"]
+    print_table(header, rows)
+    others = [covered(any_setting(rng), int(rng.integers(300, 3000)), 200, rng) for _ in range(16)]
+    summaries = {"mean": np.nanmean(others, axis=0), "worst": np.nanmin(others, axis=0)}
+    rows = ([f"16 others, {name}", *(f"{x:.1%}" for x in row)] for name, row in summaries.items())
+    print_table(header, rows)
 
 
 if __name__ == "__main__":
@@ -219,4 +228,4 @@ if __name__ == "__main__":
     print(machine(["numpy", "cleanlab"]), end="\n\n")
     for part in (detection, speed, coverage):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
-            part(np.random.default_rng(1))
+            part(np.random.default_rng(2))

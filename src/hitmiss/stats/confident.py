@@ -19,6 +19,8 @@ from hitmiss.stats.proportions import mean_share, wilson
 ROUNDING = 1e-9  # a mean of equal probabilities may come out just above them
 SLACK = 0.05  # rounded probabilities may add up to a little more than 1
 TIE_BREAK = 1e-12
+# The thresholds come from the sample too. In simulations that added up to this much to a variance.
+THRESHOLD_NOISE = 1.4
 
 
 class Disputes(NamedTuple):
@@ -173,6 +175,6 @@ def bounds(share: Floats, sizes: Floats, confident: Floats, confidence: float) -
 
     Only the `confident` share of the rows decided how many are doubted, so only they count.
     """
-    sizes = sizes.T * confident
+    sizes = sizes.T * confident / THRESHOLD_NOISE
     low, high = wilson(share * sizes, sizes, confidence)
     return np.array([np.minimum(low[0], share), np.maximum(high[1], share)])

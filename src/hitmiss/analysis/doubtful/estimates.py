@@ -44,11 +44,9 @@ class Doubts:
         keys = self.listed.given * size + self.listed.suggested
         keys, group = np.unique(keys, return_inverse=True)
         counts = self._counts(group, self.joint.confident_share[keys // size])
-        pairs = (
-            PairDoubt(*count, self.labels[key // size], self.labels[key % size])
-            for key, count in zip(keys.tolist(), counts, strict=True)
-        )
-        return tuple(sorted(pairs, key=lambda pair: -pair.doubtful))
+        given, suggested = np.array(self.labels, object)[np.array(np.divmod(keys, size))]
+        order = np.argsort(-counts[0].astype(np.int64), kind="stable")
+        return tuple(map(PairDoubt, *counts[:, order], given[order], suggested[order]))
 
     def _groups(self, group: Ints, of_cells: Ints, sure: Floats) -> Iterator[GroupDoubt]:
         """`group` is that of each listed row, and `of_cells` that of each cell of the joint."""
@@ -63,7 +61,7 @@ class Doubts:
             reasons = [design.withheld(each) for each in wholes]
         ends = confident.bounds(share, sizes, sure, self.confidence).T.tolist()
         method = design.method_name(METHOD, whole)
-        for at, count in enumerate(self._counts(group, sure)):
+        for at, count in enumerate(self._counts(group, sure).T):
             if not weight[at]:
                 estimate = Estimate(None, reason="the class has no rows")
             elif reasons[at]:
@@ -75,8 +73,11 @@ class Doubts:
                 low = high = None
             yield GroupDoubt(found, low, high, round(rows[at]), estimate)
 
-    def _counts(self, group: Ints, sure: Floats) -> Iterator[tuple[int, int | None, int | None]]:
-        """Rows of this input, whatever their sampling weights. Each is a share of all the rows."""
+    def _counts(self, group: Ints, sure: Floats) -> np.ndarray:
+        """Each group's count, lower end and upper end, as three rows of `int` or None.
+
+        They are rows of this input, whatever their sampling weights, and a share of all of them.
+        """
         size, cells = len(sure), self.joint.mass
         found, total = group_sum(group, self.mass.rows, size), cells.rows.sum()
         sizes = np.full((size, 2), total)
@@ -84,12 +85,11 @@ class Doubts:
             (whole,) = self._by_fold(Mass.of_counts(cells.rows, cells.fold), 0 * cells.fold, 1)
             parts = self._by_fold(Mass.of_counts(self.mass.rows, self.mass.fold), group, size)
             sizes = np.array([confident.trials(part, whole, self.confidence) for part in parts])
-        low, high = np.round(
-            total * confident.bounds(found / total, sizes, sure, self.confidence), 6
-        )
-        for count, *ends in zip(found.tolist(), np.floor(low), np.ceil(high), strict=True):
-            below, above = (None if math.isnan(end) else int(end) for end in ends)
-            yield round(count), below, above
+        ends = np.round(total * confident.bounds(found / total, sizes, sure, self.confidence), 6)
+        counts = np.array([np.round(found), np.floor(ends[0]), np.ceil(ends[1])])
+        whole_numbers = np.nan_to_num(counts).astype(np.int64).astype(object)
+        whole_numbers[np.isnan(counts)] = None
+        return whole_numbers
 
     def _by_fold(self, mass: Mass, group: Ints, size: int) -> Iterator[Mass]:
         """Each group's mass, with a cell for every fold of the whole."""
