@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from hitmiss.results.calibration import CalibrationChoice as CalibrationChoice
     from hitmiss.results.candidates import LearnerComparison as LearnerComparison
     from hitmiss.results.comparison import Comparison as Comparison
-    from hitmiss.results.doubtful_labels import DoubtfulLabels
+    from hitmiss.results.doubtful_labels import DoubtfulLabels as DoubtfulLabels
     from hitmiss.results.group_thresholds import GroupThresholds as GroupThresholds
     from hitmiss.results.label_thresholds import LabelThresholds as LabelThresholds
     from hitmiss.results.mistakes import Mistakes as Mistakes
@@ -96,45 +96,6 @@ _HOMES = {
 if not TYPE_CHECKING:  # to a type checker, the imports above say what is public
     __all__ = [*_HOMES, "Difference", "Estimate", "InputError", "ResourceError", "metrics"]
     __all__ += ["__version__"]
-__all__ = [
-    "Abstention",
-    "Agreement",
-    "Comparison",
-    "Difference",
-    "DoubtfulLabels",
-    "Estimate",
-    "InputError",
-    "LabelThresholds",
-    "Mistakes",
-    "ModelReport",
-    "Monitoring",
-    "PartialReport",
-    "Rate",
-    "Report",
-    "ResourceError",
-    "SampleSize",
-    "SliceSearch",
-    "Tally",
-    "ThresholdChoice",
-    "__version__",
-    "agreement",
-    "baseline",
-    "choose_threshold",
-    "compare",
-    "estimate_rate",
-    "evaluate",
-    "evaluate_model",
-    "find_errors",
-    "find_slices",
-    "from_counts",
-    "from_matrix",
-    "load",
-    "metrics",
-    "monitor",
-    "plan",
-    "scorer",
-    "trainer_metrics",
-]
 
 
 def __getattr__(name: str) -> Any:

@@ -217,3 +217,11 @@ def test_the_frame_keeps_a_pandas_index():
     review = result.to_frame().join(frame.label)
     assert (review.given == review.label.astype(str)).all()
     assert review.given_probability.is_monotonic_increasing
+
+
+def test_merged_classes_are_judged_as_one():
+    frame, _ = table()
+    mapped = doubtful(data=frame, label_map={"0": "a", "1": "a", "2": "b", "3": "c"})
+    merged = {"p_a": frame.p_0 + frame.p_1, "p_b": frame.p_2, "p_c": frame.p_3, "id": frame.id}
+    expected = doubtful(data=merged | {"label": np.array([*"aabc"])[frame.label]})
+    assert (ids(mapped), mapped.pairs) == (ids(expected), expected.pairs)

@@ -63,7 +63,8 @@ def find_doubtful(passes: Passes, options: ErrorOptions) -> DoubtfulLabels:
     mass = mass_of_rows(len(disputes.row), weight, model.meaning.settings, _folds(part, batches))
     chosen = doubted(disputes, mass.weight, joint) & (mass.weight > 0)
     doubts = Doubts(labels, joint, disputes.take(chosen), mass.take(chosen), level.confidence)
-    suspects = _suspects(model, batches, chosen, doubts, first.index)
+    index = None if batches[0].source in model.origin.files else first.index
+    suspects = _suspects(model, batches, chosen, doubts, index)
 
     whole, by_class = doubts.of_all(), doubts.by_class(thresholds)
     provenance = model.provenance(level)
@@ -102,8 +103,7 @@ def _first_pass(
         others = named_columns(source, as_list(names), "columns")
     columns = list(dict.fromkeys([*keys, *others]))
     hidden = [column for column in spare if column not in columns and names is None]
-    index = None if source.origin.files or partitioned else source.index
-    return FirstPass(hidden, index, columns)
+    return FirstPass(hidden, None if partitioned else source.index, columns)
 
 
 def _check(settings: Settings) -> None:
