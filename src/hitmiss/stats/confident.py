@@ -76,9 +76,9 @@ def _judge_block(probabilities: Floats, given: Ints, thresholds: Floats) -> tupl
     led = highest > own
     best = np.where(led, best, given[rows])  # a tie is no evidence against the label
     confident[rows] = best
-    short = highest < thresholds[best]
-    confident[rows[short]] = size
-    short = np.flatnonzero(short & (highest >= thresholds.min()))  # another may yet reach its own
+    unsure = highest < thresholds[best]
+    confident[rows[unsure]] = size
+    short = np.flatnonzero(unsure & (highest >= thresholds.min()))  # another may yet reach its own
     scores = scores.take(short, 0)
     scores *= scores >= thresholds
     reached = scores.argmax(axis=1)
@@ -139,7 +139,7 @@ def doubted(disputes: Disputes, weight: Floats, joint: Joint) -> Bools:
     pair, support = pair[order], support[order]
     first = np.append(True, (pair[1:] != pair[:-1]) | (support[1:] != support[:-1]))
     equals = np.cumsum(first) - 1
-    pair, support, weight = pair[first], support[first], np.bincount(equals, weight[order])
+    pair, support, weight = pair[first], support[first], group_sum(equals, weight[order], 0)
 
     place = pairs.searchsorted(pair).clip(max=len(pairs) - 1)
     quota = np.where(pairs[place] == pair, wrong[place], 0)

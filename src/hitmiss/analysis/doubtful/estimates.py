@@ -53,7 +53,8 @@ class Doubts:
         size, whole = len(sure), self.joint.mass
         rows, weight = (group_sum(of_cells, each, size) for each in (whole.rows, whole.weight))
         share = divide(group_sum(group, self.mass.weight, size), weight).clip(max=1)
-        sizes, reasons = np.column_stack([rows, rows]), [None] * size
+        sizes = np.column_stack([rows, rows])
+        reasons: list[str | None] = [None] * size
         if not whole.plain:
             wholes = list(self._by_fold(whole, of_cells, size))
             parts = zip(self._by_fold(self.mass, group, size), wholes, strict=True)
@@ -67,7 +68,7 @@ class Doubts:
             elif reasons[at]:
                 estimate = Estimate(float(share[at]), reason=reasons[at])
             else:
-                estimate = Estimate(float(share[at]), *ends[at], method)
+                estimate = Estimate(float(share[at]), ends[at][0], ends[at][1], method)
             found, low, high = count
             if not rows[at]:
                 low = high = None
@@ -89,7 +90,7 @@ class Doubts:
         counts = np.array([np.round(found), np.floor(ends[0]), np.ceil(ends[1])])
         whole_numbers = np.nan_to_num(counts).astype(np.int64).astype(object)
         whole_numbers[np.isnan(counts)] = None
-        return whole_numbers
+        return np.asarray(whole_numbers)
 
     def _by_fold(self, mass: Mass, group: Ints, size: int) -> Iterator[Mass]:
         """Each group's mass, with a cell for every fold of the whole."""

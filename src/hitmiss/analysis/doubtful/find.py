@@ -1,4 +1,4 @@
-"""`errors --doubtful-labels`: how many labels look wrong, and which."""
+"""How many labels look wrong, and which."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -30,6 +30,7 @@ from hitmiss.formulas.arrays import Bools, Floats, Ints, divide
 from hitmiss.io import cells
 from hitmiss.io.inputs import taken
 from hitmiss.io.names import Kind, meaning
+from hitmiss.meaning.settled import Meaning
 from hitmiss.options.functions import ErrorOptions
 from hitmiss.results.doubtful_labels import DoubtfulLabels, Suspects
 from hitmiss.stats.confident import Disputes, Joint, doubted
@@ -41,8 +42,8 @@ def find_doubtful(passes: Passes, options: ErrorOptions) -> DoubtfulLabels:
     level = Level(options["confidence"])
     start = partial(_first_pass, options["columns"], options.get("id"), passes.partitioned)
     first, held, ledger = passes.run(start)
-    model = CountedModel.of(ledger.merged())
-    thresholds = _thresholds(model, passes)
+    model = CountedModel.of(ledger := ledger.merged())
+    thresholds = _thresholds(ledger.parts[0], model.meaning, passes)
     judging = Judging(model.meaning, thresholds, passes.partitioned, first.columns)
     if held and not passes.partitioned:
         judged = reduce(judging.merge, map(judging.judged, held.batches))
@@ -134,9 +135,9 @@ def _no_probabilities(found: str, fix: str = "") -> InputError:
     return InputError(f"finding doubtful labels takes predicted probabilities, and {found}.\n{fix}")
 
 
-def _thresholds(model: CountedModel, passes: Passes) -> Floats:
+def _thresholds(counted: Part, settled: Meaning, passes: Passes) -> Floats:
     """Each class's mean probability on its own rows; infinite if it has none."""
-    settled, keys, held = model.meaning, model.part.keys, model.part.scores
+    keys, held = counted.keys, counted.scores
     if settled.scoring is None:
         why = (settled.unused_score or "").rstrip(".")
         raise _no_probabilities(f"the scores cannot be used: {why}" if why else "no row has any")
