@@ -10,7 +10,7 @@ from hitmiss.counting.cells import number_cells
 from hitmiss.counting.mass import Mass
 from hitmiss.counting.sums import with_amounts
 from hitmiss.counting.tables import Pairs, Prices, Scored
-from hitmiss.formulas.arrays import Floats, Ints, divide
+from hitmiss.formulas.arrays import Floats, Ints, divide, group_sum
 from hitmiss.formulas.counts import Counts
 from hitmiss.stats.crossfit import LOTS, REPEATS, Chooser, fold_choices, training_counts
 from hitmiss.stats.cuts import Cuts, Steps
@@ -104,7 +104,7 @@ class PricedCuts(Cuts):
             lot = rng.permutation(len(clusters))[place] % LOTS
         step, shape = grid.searchsorted(self.rows.score, "right"), (lot.max() + 1, len(grid) + 1)
         sums = [x * side for x in (self.rows.mass.weight, self._at_stake) for side in (hit, ~hit)]
-        lots = np.array([np.bincount(lot * shape[1] + step, x, np.prod(shape)) for x in sums])
+        lots = np.array([group_sum(lot * shape[1] + step, x, shape[0] * shape[1]) for x in sums])
         whole, blank = self.counts(grid[:1]), self._unscored_cost
 
         def counted(reached: Floats, share: float) -> Counts:

@@ -188,7 +188,7 @@ def _ledger(file: Reader) -> Ledger | None:
     need(settings.scores if settings.from_scores else settings.predictions, MISFIT)
     need(not isinstance(level, tuple) or len(level) == len(settings.scores), MISFIT)
     need(np.isfinite(level or 0).all(), "the threshold is not finite")
-    prices = [entry[-1] for entry in (*settings.costs, *settings.cost_matrix)]
+    prices = [*dict(settings.costs).values(), *(cost for _, _, cost in settings.cost_matrix)]
     need(all(0 <= price <= MAX_COST for price in prices), "a cost is impossible")
     gaps = tuple(from_saved(gap, Gap) for gap in header.gaps)
     ledger = Ledger(
