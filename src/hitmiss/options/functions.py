@@ -89,7 +89,11 @@ class EvaluateOptions(ReadOptions, ReportOptions, MistakesOption, ColumnsOption,
     pass
 
 
-class TallyOptions(ReadOptions, PeriodOptions, SchedulerOption, CostOptions, total=False):
+class CountingOptions(ReadOptions, PeriodOptions, SchedulerOption, total=False):
+    pass
+
+
+class TallyOptions(CountingOptions, CostOptions, total=False):
     pass
 
 

@@ -3,11 +3,11 @@
 from typing import Annotated, Any
 
 from hitmiss.options.declaration import Option, share
-from hitmiss.options.functions import GateOptions, Several, TallyOptions
+from hitmiss.options.functions import CountingOptions, GateOptions, Several
 
 
 # fmt: off
-class MonitorOptions(TallyOptions, GateOptions, total=False):
+class MonitorOptions(CountingOptions, GateOptions, total=False):
     reference_until: Annotated[Any, Option("The periods that are over by the end of this day, or "
         "by this time, are the reference.", "DATE", "Periods", guide="monitor")]
     reference: Annotated[Any, Option("Or these rows are, such as the test set's.", "FILE",

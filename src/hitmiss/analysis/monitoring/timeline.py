@@ -23,7 +23,7 @@ from hitmiss.meaning.interpret import CLEARLY_RARER, by_family, interpret
 from hitmiss.meaning.score_checks import checked
 from hitmiss.meaning.settled import Meaning
 from hitmiss.options.declaration import declared
-from hitmiss.options.functions import TallyOptions
+from hitmiss.options.functions import CountingOptions
 from hitmiss.options.monitor import MonitorOptions
 from hitmiss.options.reading import PeriodOptions
 from hitmiss.schema.spelling import usual_positive
@@ -34,7 +34,7 @@ from hitmiss.tally.ledger import Ledger, check_same_settings
 
 USUAL_REFERENCE = {"hour": 24, "day": 14, "week": 4, "month": 3}  # periods, if none is named
 APART = "reference"  # the period of rows from a file of their own
-_READING = declared(TallyOptions)
+_READING = declared(CountingOptions)
 
 Answers = tuple[Any, Any, Any]
 
