@@ -260,7 +260,7 @@ def test_the_interval_holds_for_heavy_tailed_amounts():
         truth, amount = rng.random(600) < 0.1, rng.lognormal(0, 1.8, 600)
         found = hm.evaluate(truth, truth & (rng.random(600) < 0.7), cost_fn=amount)["cost"]
         held += found.low <= 0.1 * 0.3 * np.exp(1.8**2 / 2) <= found.high
-    assert held >= 74  # a t interval holds in about 55
+    assert held >= 74
 
 
 def test_one_mistake_settles_nothing():
