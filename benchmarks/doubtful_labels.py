@@ -173,7 +173,7 @@ def speed(rng):
 
 def covered(setting, rows, runs, rng, design="plain"):
     """How often an interval holds its number's mean over the runs: for all rows, their share,
-    the first class and its pair with the last; and how often it holds the wrong labels' count."""
+    class 1 and, where listed, its pair with 0; and how often it holds the wrong labels' count."""
     found, exact = [], 0
     for _ in range(runs):
         options, draws = {}, None
