@@ -127,6 +127,7 @@ def coverage(found, names):
 
 
 def speed():
+    hm.evaluate(**Population().draw(np.random.default_rng(0)), versus="g0000")  # for the imports
     for groups in (10, 100, 1000):
         options = Population(groups).draw(np.random.default_rng(0))
         seconds = []
