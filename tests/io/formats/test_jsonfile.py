@@ -1,10 +1,12 @@
+import errno
 import json
+from unittest.mock import Mock
 
 import pandas as pd
 import pytest
 
 from hitmiss.errors import InputError
-from hitmiss.io.formats import limits
+from hitmiss.io.formats import jsonfile, jsonruns, limits
 
 TABLE = {"y": ["a", "b", "a"], "p": [0.5, 0.25, 1.0]}
 ROWS = pd.DataFrame(TABLE).to_dict("records")
@@ -132,3 +134,100 @@ def test_pieces_of_any_size_keep_the_rows_and_their_lines(read, lines, small_blo
         read(text + '{"n": \n')
     with pytest.raises(InputError, match="more than 100 levels"):
         read(text + '{"n":' + "[" * 101 + "]" * 101 + "}\n" + text)
+
+
+def as_lines(rows):
+    return "\n".join(rows) + "\n"
+
+
+def as_array(rows):
+    return "[" + ",\n".join(rows) + "]"
+
+
+@pytest.mark.parametrize("layout", [as_lines, as_array])
+@pytest.mark.parametrize(
+    ("usual", "odd", "labels"),
+    [
+        ("1", '"tie"', ("1", "tie")),
+        ("1", "2.5", ("1", "2.5")),
+        ("1", "true", ("1", "True")),
+        ("1", "9007199254740993", ("1", "9007199254740993")),
+        ("0.5", "12345678901234567891", ("0.5", "12345678901234567891")),
+        ("0.5", "2.0", ("0.5", "2")),
+        ("0.5", "NaN", ("0.5", None)),
+        ("0.5", "-Infinity", ("0.5", "-inf")),
+        ("null", '"late"', (None, "late")),
+        ('"2026-01-01"', '"2026-01-02 10:00:00"', ("2026-01-01", "2026-01-02 10:00:00")),
+        ('"a"', r'"\udc00"', ("a", r"\udc00")),
+        ("[1]", "[9007199254740993]", ("1", "9007199254740993")),
+    ],
+)
+def test_an_odd_value_far_down_is_read_as_typed(read, small_blocks, layout, usual, odd, labels):
+    small_blocks(200)
+    rows = [f'{{"n": {n}, "a": {{"b": {odd if n == 50 else usual}}}}}' for n in range(70)]
+    assert read(layout(rows)) == {
+        "n": list(map(str, range(70))),
+        "a.b": [labels[n == 50] for n in range(70)],
+    }
+
+
+@pytest.mark.parametrize("layout", [as_lines, as_array])
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ('{"a": Inf}', "line 51"),
+        ('{"a": -NaN}', "line 51"),
+        ('{"a": 0.5}}', "line 51"),
+        ("null", "51 .* not an object"),
+        ('{"a": 0.5, "a": 1.5}', "'a' twice"),
+        ('{"a": ' + "1" * 5000 + "}", "too long"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_fault_far_down_is_refused(read, small_blocks, layout, row, message):
+    small_blocks(200)
+    with pytest.raises(InputError, match=message):
+        read(layout(['{"a": 0.5}'] * 50 + [row] + ['{"a": 0.5}'] * 20))
+
+
+@pytest.mark.parametrize("size", [40, 200, 2**20])
+def test_a_field_that_later_holds_objects_keeps_its_own_values(read, small_blocks, size):
+    small_blocks(size)
+    columns = read(as_lines(['{"a": NaN}'] * 40 + ['{"a": 0.5}'] * 40 + ['{"a": {"b": 1}}']))
+    assert columns["a"][:80] == [None] * 40 + ["0.5"] * 40
+    assert columns["a.b"] == [None] * 80 + ["1"]
+
+
+@pytest.mark.parametrize("layout", [as_lines, as_array])
+def test_rows_are_parsed_once_however_many_passes(opened, small_blocks, monkeypatch, layout):
+    small_blocks(1000)
+    sizes = []
+    for name in ("decoded", "parsed_table"):
+        parse = getattr(jsonruns, name)
+        monkeypatch.setattr(
+            jsonruns,
+            name,
+            lambda text, *a, f=parse, **k: sizes.append(len(text)) or f(text, *a, **k),
+        )
+    text = layout(LINES.splitlines() * 200)
+    table = opened(text)
+    for _ in range(2):
+        assert sum(len(batch.columns["y"]) for batch in table.batches(["y"])) == 600
+    assert 0.9 * len(text) < sum(sizes) <= len(text)
+
+
+def test_long_text_and_a_full_disk_only_mean_parsing_again(read, small_blocks, monkeypatch):
+    small_blocks(30_000)
+    rows = [{"n": str(n), "text": f"{n}" + "x" * 2000} for n in range(60)]
+    text, columns = as_lines(map(json.dumps, rows)), pd.DataFrame(rows).to_dict("list")
+    assert read(text) == columns
+    monkeypatch.setattr("tempfile.TemporaryFile", Mock(side_effect=OSError(errno.ENOSPC, "full")))
+    assert read(text) == columns
+
+
+def test_too_many_keys_are_refused_unparsed_unless_beside_rows(read, monkeypatch):
+    fields = {f"k{n}": n for n in range(limits.COLUMNS + 1)}
+    assert read(json.dumps(fields | {"rows": ROWS}))["y"] == TABLE["y"]
+    monkeypatch.delattr(jsonfile, "_Reader")
+    with pytest.raises(InputError, match="more than 50,000 columns"):
+        read(json.dumps(fields))

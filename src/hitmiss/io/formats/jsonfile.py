@@ -1,6 +1,7 @@
 """JSON Lines and JSON arrays, read a piece at a time.
 
-The standard parser is used since it accepts the NaN that Python writes for a missing score.
+Rows that follow one another plainly are parsed as runs. Any others go through the standard parser
+one at a time, which also finds the place of a fault.
 """
 
 import json
@@ -17,6 +18,7 @@ from hitmiss.io.formats.base import counting_from
 from hitmiss.io.formats.decoding import utf8_chunks
 from hitmiss.io.formats.files import InputFile
 from hitmiss.io.formats.frames import columns_table
+from hitmiss.io.formats.jsonruns import Runs, count_of, decoded, is_unfinished, too_deep
 from hitmiss.io.formats.records import Records, RecordTable, has_fields
 from hitmiss.io.names import Kind, Name, meaning
 from hitmiss.io.table import Table
@@ -30,7 +32,9 @@ _START = re.compile(
     r"""\{\s*(?:["'}]|$)|\[\s*(?:[\[{"\]]|//|$|(?:[-\d][\d.eE+-]*|true|false|null|NaN)\s*[,\]])"""
 )
 _ARRAY_A_LINE = re.compile(r"\[[^\n]*\][ \t]*\n\s*\[")
-_LAST_OBJECT = re.compile(r"(?s).*\}(?=,\s*\{)")
+_BLANK = re.compile(rb"[ \t\n]*")
+_OPENING = re.compile(rb"\s*\[\s*")
+_FIRST_KEY = re.compile(rb'\{\s*"\w*"|[\[{]|')
 _COUNTED_FAULTS = 100
 _LONGEST_GAP = 4096  # before the comma that may follow a row
 _LEAST_TEXT = 2**19
@@ -42,11 +46,14 @@ def json_table(source: InputFile, start: str) -> Table | None:
     if not _START.match(start, at):
         return None
     array = start[at] == "[" and not _ARRAY_A_LINE.match(start, at)
+    runs = Runs(array)
+    if _plain_fields(1000).match(start, at):
+        _check_width(source, at)
 
     def read() -> Iterator[Records]:
-        return _Reader(source, array, alone=False).pieces()
+        return _Reader(source, runs, array, alone=False).pieces()
 
-    if not array and (document := _only_object(source)) is not None:
+    if not array and (document := _only_object(source, runs)) is not None:
         if evallogs.is_inspect_log(document):
             return evallogs.inspect_table(source.name, document, document.get("samples") or ())
         if not evallogs.is_harness_sample(document):
@@ -54,15 +61,34 @@ def json_table(source: InputFile, start: str) -> Table | None:
     if '"doc_id"' in start[:200] and evallogs.is_harness_sample(
         next((row for piece in read() for row in piece.rows), None)
     ):
+        runs.typed = False
         return evallogs.harness_table(source.name, read)
     return RecordTable(source.name, "row" if array else "line", read)
 
 
-def _only_object(source: InputFile) -> dict[str, Any] | None:
+def _plain_fields(count: int) -> re.Pattern[str]:
+    """The start of an object whose first `count` fields are neither lists nor objects."""
+    text = r'"(?:[^"\\]++|\\.)*+"'
+    return re.compile(rf"\{{(?:\s*+{text}\s*+:\s*+(?:{text}|[\w.+-]++)\s*+,){{{count}}}")
+
+
+def _check_width(source: InputFile, at: int) -> None:
+    """Refuse millions of keys without parsing them. Only beside a list can they be no columns."""
+    start = bytearray()
+    for chunk, _ in utf8_chunks(source):
+        if b"[" in chunk:
+            return
+        if len(start) < limits.LINE_BYTES:
+            start += chunk
+    if _plain_fields(limits.COLUMNS).match(start.decode(), at):
+        limits.check_columns(limits.COLUMNS + 1, source.name)
+
+
+def _only_object(source: InputFile, runs: Runs) -> dict[str, Any] | None:
     """The object that is the whole of a file, if one is."""
-    reader, rows = _Reader(source, array=False, alone=True), list[Any]()
+    reader, rows = _Reader(source, runs, array=False, alone=True), list[Any]()
     for piece in reader.pieces():
-        rows += piece.rows
+        rows += piece.rows[:2]
         if len(rows) > 1:
             break
     return rows[0] if len(rows) == 1 and isinstance(rows[0], dict) else None
@@ -117,9 +143,10 @@ def _with_index(
 class _Reader:
     """The items of one array, or the values that follow one another in a file."""
 
-    def __init__(self, source: InputFile, array: bool, alone: bool) -> None:
+    def __init__(self, source: InputFile, runs: Runs, array: bool, alone: bool) -> None:
         self.alone = alone  # the first value may be the only one
         self.source = source
+        self.runs = runs
         self.array = array
         self.state = "before" if array else "inside"
         self.line = 1  # of the text in hand
@@ -136,9 +163,8 @@ class _Reader:
             if len(text) < retry:
                 values += _most_values(chunk)
             if len(text) >= retry or values > most_values:
-                piece, rest = self._take(text.decode(), share - done, final=False)
-                text = bytearray(rest.encode())
-                del rest
+                piece, rest = self._take(text, share - done, final=False)
+                text = rest
                 most_bytes, most_values = self._limits()
                 if len(text) > most_bytes:
                     raise limits.too_long(name, self.line, "JSON object", most_bytes)
@@ -147,7 +173,8 @@ class _Reader:
                 # A long value is parsed again from its start, so wait until the text has grown.
                 done, retry = share, min(8 * len(text), most_bytes + 1)
                 yield piece
-        piece, _ = self._take(text.decode() + "\n", 1 - done, final=True)
+        text += b"\n"
+        piece, _ = self._take(text, 1 - done, final=True)
         if self.faults:
             raise self._malformed()
         if self.array and self.state != "after":
@@ -160,17 +187,24 @@ class _Reader:
             return limits.JSON_BYTES, limits.JSON_VALUES
         return limits.JSON_ROW_BYTES, limits.JSON_ROW_VALUES
 
-    def _take(self, text: str, share: float, final: bool) -> tuple[Records, str]:
+    def _take(self, text: bytearray, share: float, final: bool) -> tuple[Records, bytearray]:
         """The whole values at the start of `text`, and the text that is left."""
+        if self.state != "after" and (run := self._run(text, share, final)):
+            return run
+        if final and self.alone and not self.rows and (whole := decoded(text)) and len(whole) == 1:
+            return Records(whole, counting_from(self.line), share), bytearray()
+        if not (final or self.array) and is_unfinished(text):
+            return Records([], counting_from(self.line), share), text
+        piece, rest = self._each(text.decode(), share, final)
+        return piece, bytearray(rest.encode())
+
+    def _each(self, text: str, share: float, final: bool) -> tuple[Records, str]:
         rows: list[Any] = []
         starts: list[int] = []
         at = _skip(text, 0)
         if self.state == "before" and at < len(text):
             at, self.state = _skip(text, at + 1), "inside"
-        # Only the first piece is checked for repeated keys, since that slows the parser.
-        decoder = json.JSONDecoder(object_pairs_hook=None if self.rows else self._object)
-        if not final and self.state == "inside" and (run := self._run(decoder, text, at, share)):
-            return run
+        decoder = json.JSONDecoder(object_pairs_hook=self._object)
         while at < len(text):
             try:
                 if self.state == "after":
@@ -196,7 +230,7 @@ class _Reader:
                 raise
             except ValueError:
                 raise InputError(f"{self.source.name} holds a number too long to read.") from None
-            if end - at > 2 * limits.NESTING and _too_deep([row], text[at:end]):
+            if end - at > 2 * limits.NESTING and too_deep([row]):
                 raise limits.too_deep(self.source.name)
             rows.append(row)
             starts.append(at)
@@ -208,28 +242,30 @@ class _Reader:
         self.line += text.count("\n", 0, at)
         return Records(rows, line, share), text[at:]
 
-    def _run(
-        self, decoder: json.JSONDecoder, text: str, at: int, share: float
-    ) -> tuple[Records, str] | None:
-        """As `_take`, in one call of the parser, if the rows follow one another plainly."""
-        if len(text) > limits.LINE_BYTES:  # not worth two more copies
+    def _run(self, text: bytearray, share: float, final: bool) -> tuple[Records, bytearray] | None:
+        """As `_take`, in one call of a parser, if the rows follow one another plainly."""
+        if len(text) > limits.LINE_BYTES:  # not worth more copies
             return None
-        if self.array:
-            end = last.end() if (last := _LAST_OBJECT.match(text, at)) else at
+        at = _length(_OPENING if self.state == "before" else _BLANK, text, 0)
+        if self.state == "before" and not at:
+            return None
+        if final:
+            end, after = len(text.rstrip()) - self.array, len(text)
+            if self.array and text[end : end + 1] != b"]":
+                return None
         else:
-            end = max(text.rfind("\n"), at)
-        items = text[at:end] if self.array else text[at:end].replace("\n", ",")
-        try:
-            rows = decoder.decode(f"[{items}]")
-        except (ValueError, RecursionError):
+            end = _last_comma(text, at) if self.array else text.rfind(b"\n")
+            after = end + 1
+        if end <= at or len(text) - after > min(self._limits()):  # the rest may be several rows
             return None
-        above, lines = text.count("\n", 0, at), text.count("\n", at, end)
-        if not rows or not (self.array or len(rows) == lines + 1) or _too_deep(rows, items):
+        if not (rows := self.runs.rows(bytes(memoryview(text)[at:end]), self.rows)):
             return None
+        above = text.count(b"\n", 0, at)
         line = counting_from(self.rows + 1 if self.array else self.line + above)
         self.rows += len(rows)
-        self.line += above + lines
-        return Records(rows, line, share), text[end + 1 if self.array else end :]
+        self.line += count_of(text[:after], b"\n") if self.array else above + len(rows)
+        self.state = "after" if final and self.array else "inside"
+        return Records(rows, line, share), text[after:]
 
     def _fault(self, text: str, start: int, error: json.JSONDecodeError) -> int:
         """Note a line that does not parse, and give the place at which to go on."""
@@ -269,17 +305,18 @@ class _Reader:
 
 def _most_values(text: bytes | bytearray) -> int:
     """A bound on the keys and values in JSON text: each comes after one of these marks."""
-    return sum(map(text.count, b",:[{"))
+    return sum(count_of(text, mark) for mark in (b",", b":", b"[", b"{"))
 
 
-def _too_deep(rows: list[Any], text: str) -> bool:
-    if text.count("[") + text.count("{") < limits.NESTING + len(rows):
-        return False
-    level = rows
-    for _ in range(limits.NESTING + 1):
-        holders = [held for held in level if isinstance(held, list | dict)]
-        level = [v for held in holders for v in (held.values() if isinstance(held, dict) else held)]
-    return bool(holders)
+def _last_comma(text: bytearray, start: int) -> int:
+    """The last comma before text that opens as the row at `start` does, or -1."""
+    opening = text[start : start + _length(_FIRST_KEY, text, start)]
+    found = re.compile(rb"(?s).*(,)\s*" + re.escape(bytes(opening))).match(text, start)
+    return found.start(1) if found else -1
+
+
+def _length(pattern: re.Pattern[bytes], text: bytearray, at: int) -> int:
+    return len(found[0]) if (found := pattern.match(text, at)) else 0
 
 
 def _skip(text: str, at: int) -> int:

@@ -1,8 +1,10 @@
 """Rows that are Python values, from JSON or a list: nested fields become dotted columns."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from functools import reduce
+from itertools import chain, repeat
+from operator import getitem
 from typing import Any, Self
 
 import pyarrow as pa
@@ -19,6 +21,18 @@ Path = tuple[Any, ...]
 
 _BATCH_ROWS = 2**16
 _SCALARS = {str, int, float, bool, type(None)}
+
+
+class TypedRows(Sequence[Any]):
+    """Objects that are also held as columns. They have only the keys and types of earlier rows."""
+
+    def column(self, path: Path) -> pa.Array | None:
+        """As `from_values` would give it; None if only the objects can tell."""
+        raise NotImplementedError
+
+    def numbers(self) -> Iterator[Path]:
+        """The fields that hold a number, which in earlier rows may have held only NaN."""
+        raise NotImplementedError
 
 
 @dataclass(frozen=True)
@@ -46,7 +60,9 @@ class RecordTable(TypedTable):
         keys = _Keys(name)
         lengths: set[int] = set()
         for piece in chain([first], pieces):
-            if self._keyed:
+            if self._keyed and isinstance(piece.rows, TypedRows):
+                keys.add_plain(piece.rows.numbers())
+            elif self._keyed:
                 keys.add(_objects(piece, f"of {name}", unit))
             else:
                 lengths.update(len(r) if isinstance(r, list | tuple) else 0 for r in piece.rows)
@@ -91,13 +107,14 @@ class RecordTable(TypedTable):
             skip = 0 if piece.rows else skip
 
     def _batch(self, piece: Records, columns: Sequence[str], skip: int) -> Batch:
-        rows = piece.rows[skip:]
+        rows = piece.rows[skip:] if skip else piece.rows
 
         def column(name: str) -> pa.Array:
             path = self._paths[self.place[name]]
             if self._keyed:
-                return from_values(_values(rows, path))
-            return from_values([row[path[0]] for row in rows] if path else rows)
+                typed = rows.column(path) if isinstance(rows, TypedRows) else None
+                return from_values(_values(rows[:], path)) if typed is None else typed
+            return from_values([row[path[0]] for row in rows] if path else rows[:])
 
         return Batch(
             LazyColumns(columns, column), len(rows), lambda at: piece.line(at + skip), piece.share
@@ -169,6 +186,10 @@ class _Keys:
     def add(self, rows: Sequence[Mapping[Any, Any]]) -> None:
         self._add(self._root, rows, 1, 0)
 
+    def add_plain(self, paths: Iterable[Path]) -> None:
+        for path in paths:
+            reduce(getitem, path, self._root).plain = True
+
     def paths(self) -> list[Path]:
         limits.check_columns(len(paths := _paths(self._root)), self._name)
         return paths
@@ -176,7 +197,8 @@ class _Keys:
     def _add(self, tree: _Node, rows: Sequence[Mapping[Any, Any]], depth: int, prefix: int) -> None:
         if depth > limits.NESTING:
             raise limits.too_deep(self._name)
-        for key in dict.fromkeys(chain.from_iterable(rows)):
+        limits.check_columns(max(map(len, rows), default=0), self._name)
+        for key in (keys := dict.fromkeys(chain.from_iterable(rows))):
             if key not in tree:
                 self._leaves += bool(tree)
                 self._characters += prefix + len(str(key))
@@ -184,15 +206,37 @@ class _Keys:
                 limits.check_names(self._characters, self._name)
                 tree[key] = _Node()
         below: dict[Any, list[Mapping[Any, Any]]] = {}
-        if not set(map(type, chain.from_iterable(row.values() for row in rows))) <= _SCALARS:
-            for row in rows:
-                for key, value in row.items():
-                    if type(value) not in _SCALARS and (fields := fields_in(value)) is not None:
-                        below.setdefault(key, []).append(fields)
-                    elif value is not None and not (isinstance(value, float) and value != value):
-                        tree[key].plain = True
+        for key, values in _by_key(rows, keys):
+            if (kinds := set(map(type, values))) == {dict} and not any(
+                "values" in v for v in values
+            ):
+                below[key] = values
+                continue
+            if not kinds <= _SCALARS:
+                found = [None if type(v) in _SCALARS else fields_in(v) for v in values]
+                if objects := [fields for fields in found if fields is not None]:
+                    below[key] = objects
+                    values = [v for v, fields in zip(values, found, strict=True) if fields is None]
+            tree[key].plain = tree[key].plain or not all(map(_is_gap, values))
         for key, objects in below.items():
             self._add(tree[key], objects, depth + 1, prefix + len(str(key)) + 1)
+
+
+def _by_key(
+    rows: Sequence[Mapping[Any, Any]], keys: Collection[Any]
+) -> Iterable[tuple[Any, list[Any]]]:
+    """Each key's values, in time that follows their number however sparse the rows are."""
+    if len(keys) * len(rows) <= 2 * sum(map(len, rows)):
+        return ((key, [row.get(key) for row in rows]) for key in keys)
+    values: dict[Any, list[Any]] = {key: [] for key in keys}
+    for row in rows:
+        for key, value in row.items():
+            values[key].append(value)
+    return values.items()
+
+
+def _is_gap(value: Any) -> bool:
+    return value is None or (isinstance(value, float) and value != value)
 
 
 def _paths(tree: Mapping[Any, Any], above: Path = ()) -> list[Path]:
@@ -207,7 +251,8 @@ def _paths(tree: Mapping[Any, Any], above: Path = ()) -> list[Path]:
 def _values(rows: Sequence[Any], path: Path) -> list[Any]:
     values = list(rows)
     for key in path:
-        if set(map(type, values)) != {dict}:
-            values = [fields_in(value) or {} for value in values]
-        values = [fields.get(key) for fields in values]
+        try:
+            values = list(map(dict.get, values, repeat(key)))
+        except TypeError:  # some value is no dict
+            values = [(fields_in(value) or {}).get(key) for value in values]
     return values

@@ -16,7 +16,7 @@ from hitmiss.io.buffers import from_lengths, from_numpy, from_texts
 from hitmiss.io.cells import label_text, merged
 from hitmiss.io.numerals import widened
 
-_EXACT = 2**53  # whole numbers up to here survive as floats
+EXACT = 2**53  # whole numbers up to here survive as floats
 # Floats that NumPy lacks: the bits in their significands, and the decimals that those can hold.
 _NARROW = {"bfloat16": (8, 2), "float8_e4m3": (4, 1), "float8_e5m2": (3, 1), "float8": (4, 1)}
 _LONG_TEXT = 1024
@@ -93,7 +93,7 @@ def from_values(values: Sequence[Any], depth: int = 0) -> pa.Array:
     if kinds in ({bool}, {int}, {float}, {int, float}):
         missing = np.array([value is None for value in values]) if gaps else None
         filled = [value or False for value in values] if gaps else values
-        if int not in kinds or all(abs(value) < _EXACT for value in filled if type(value) is int):
+        if int not in kinds or all(abs(value) < EXACT for value in filled if type(value) is int):
             dtype = np.float64 if float in kinds else np.int64 if int in kinds else np.bool_
             return from_numpy(np.array(filled, dtype), missing)
     if depth and dict in kinds:  # a path may lead into these
