@@ -29,6 +29,7 @@ def race(
     calls: Mapping[str, Call],
     rounds: int = 3,
     clock: Callable[[], float] = time.perf_counter,
+    turn: float = TURN,
 ) -> dict[str, Timed]:
     """Each call's best time. They take turns, so that a busy spell slows them all alike.
 
@@ -41,7 +42,7 @@ def race(
             if spent[name] >= SHARE:
                 continue
             gc.collect()
-            until = clock() + TURN
+            until = clock() + turn
             while True:
                 start = clock()
                 value = call()

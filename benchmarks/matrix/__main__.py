@@ -11,7 +11,7 @@ from benchmarks.matrix.processes import Bench
 from benchmarks.timing import machine
 
 # Sections that time calls in this process come last, since a child starts with its parent's peak.
-SECTIONS = ("targets", "formats", "axes", "spark", "calls")
+SECTIONS = ("targets", "formats", "axes", "spark", "calls", "headlines", "functions")
 
 
 def main() -> None:

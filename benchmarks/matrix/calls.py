@@ -1,7 +1,6 @@
 """Every public function on data in memory, over the time of the nearest job in another library."""
 
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -166,8 +165,7 @@ def _cells(bench: Bench, job: Job, rows: int) -> list[str]:
     for name in coded.filter(regex="label|prediction|judge"):
         coded[name] = coded[name].map({"ham": 0, "spam": 1})
     calls = {name: partial(job.ours, hold(frame)) for name, hold in HOLDERS.items()}
-    clock = time.process_time if bench.cpu else time.perf_counter
-    timed = race(calls | {"rival": partial(job.theirs, coded)}, bench.rounds, clock)
+    timed = race(calls | {"rival": partial(job.theirs, coded)}, bench.rounds, bench.clock)
     theirs = timed["rival"].seconds
     return [duration(theirs), *(ratio(timed[name].seconds, theirs) for name in HOLDERS)]
 
@@ -189,9 +187,8 @@ def _without_rows(bench: Bench) -> Iterator[list[str]]:
             "from_matrix": partial(hm.from_matrix, np.arange(100).reshape(10, 10)),
             "load": partial(hm.load, saved),
         }
-        clock = time.process_time if bench.cpu else time.perf_counter
         for name in filter(bench.wants, calls):
-            ours, theirs = race({name: calls[name], "": report}, bench.rounds, clock).values()
+            ours, theirs = race({name: calls[name], "": report}, bench.rounds, bench.clock).values()
             yield [f"`hm.{name}`", duration(ours.seconds), ratio(ours.seconds, theirs.seconds)]
 
 

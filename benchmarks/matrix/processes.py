@@ -5,7 +5,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -31,6 +31,11 @@ class Bench:
     cpu: bool = False  # count the CPU time of all threads, not wall time
     scale: float = 1  # times the rows of every large table
     only: Sequence[str] = ()  # words that a job's title must all hold
+
+    @property
+    def clock(self) -> Callable[[], float]:
+        """For calls in this process."""
+        return time.process_time if self.cpu else time.perf_counter
 
     def wants(self, title: str) -> bool:
         return all(word in title for word in self.only)

@@ -1,8 +1,6 @@
-"""Time hitmiss beside its peers, and measure its memory: `python -m benchmarks.speed`."""
+"""The headline jobs of `hitmiss.metrics`, the kinds of input that it reads, and its memory."""
 
-import argparse
-import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -16,12 +14,14 @@ from sklearn import metrics as sklearn
 
 import hitmiss as hm
 from benchmarks import timing
+from benchmarks.matrix.function_jobs import SKLEARN, labels, scores
+from benchmarks.matrix.processes import Bench
 from benchmarks.timing import Call
 from hitmiss import metrics
 from hitmiss.counting.blocks import threads
 
 PACKAGES = ("numpy", "scikit-learn", "rapidstats", "scors", "pycm")
-SKLEARN = "scikit-learn"
+ROWS = 10_000_000
 
 
 @dataclass(frozen=True)
@@ -39,17 +39,6 @@ def both(name: str, *args: Any, **options: Any) -> dict[str, Call]:
     return {
         key: partial(getattr(module, name), *args, **options) for key, module in modules.items()
     }
-
-
-def labels(rows: int, classes: int) -> tuple[np.ndarray, np.ndarray]:
-    """Equally common classes. A fifth of the predictions are guesses."""
-    rng = np.random.default_rng(0)
-    truth, guess = rng.integers(0, classes, rows), rng.integers(0, classes, rows)
-    return truth, np.where(rng.random(rows) < 0.8, truth, guess)
-
-
-def scores(truth: np.ndarray) -> np.ndarray:
-    return 1 / (1 + np.exp(-np.random.default_rng(1).normal(2 * truth - 1)))
 
 
 def categorical(codes: np.ndarray) -> pd.Series:
@@ -75,8 +64,8 @@ def sorting(values: np.ndarray) -> dict[str, Call]:
     return {"one sort": sort}
 
 
-def rapid_f1(truth: np.ndarray, pred: np.ndarray, **options: Any) -> dict[str, Call]:
-    return {"rapidstats": lambda: rapidstats.metrics.confusion_matrix(truth, pred, **options).fbeta}
+def rapid_f1(truth: np.ndarray, pred: np.ndarray) -> dict[str, Call]:
+    return {"rapidstats": lambda: rapidstats.metrics.confusion_matrix(truth, pred).fbeta}
 
 
 def main_jobs(rows: int) -> Iterator[Job]:
@@ -91,7 +80,7 @@ def main_jobs(rows: int) -> Iterator[Job]:
     calls = both("f1_score", *many, average="macro")
     yield Job(f"macro F1, 100 classes, {size} rows", calls, reading(*many), {SKLEARN: 60})
 
-    score = scores(truth)
+    _, score = scores(rows)
     calls = both("roc_auc_score", truth, score) | {
         "rapidstats": lambda: rapidstats.metrics.roc_auc(truth, score),
         "scors": lambda: scors.roc_auc(truth, score),
@@ -128,23 +117,10 @@ def main_jobs(rows: int) -> Iterator[Job]:
     yield Job(title, calls, reading(*some), {"rapidstats": 300}, noise)
 
 
-def other_jobs(rows: int) -> Iterator[Job]:
-    truth, pred = labels(rows, 2)
-    score, weight = scores(truth), np.random.default_rng(2).random(rows)
-    many = labels(rows, 10)
-    sets = [side.reshape(-1, 10) for side in labels(rows // 10 * 10, 2)]
-    weighted, macro = {"sample_weight": weight}, {"average": "macro"}
-    ranked = {
-        "rapidstats": lambda: rapidstats.metrics.average_precision(truth, score),
-        "scors": lambda: scors.average_precision(truth, score),
-    }
+def input_jobs(rows: int) -> Iterator[Job]:
+    (truth, pred), (_, score), many = labels(rows, 2), scores(rows), labels(rows, 10)
+    macro = {"average": "macro"}
     for title, calls in {
-        "average precision": both("average_precision_score", truth, score) | ranked,
-        "log loss": both("log_loss", truth, score),
-        "`roc_curve`": both("roc_curve", truth, score),
-        "weighted binary F1": both("f1_score", truth, pred, **weighted)
-        | rapid_f1(truth, pred, **weighted),
-        "weighted ROC AUC": both("roc_auc_score", truth, score, **weighted),
         "ROC AUC, float32": both("roc_auc_score", truth, score.astype(np.float32)),
         "binary F1, float32": both("f1_score", truth.astype(np.float32), pred.astype(np.float32)),
         "binary F1, bool": both("f1_score", truth == 1, pred == 1)
@@ -153,15 +129,6 @@ def other_jobs(rows: int) -> Iterator[Job]:
         "macro F1, lists of int": both("f1_score", *(side.tolist() for side in many), **macro),
     }.items():
         yield Job(f"{title}, {short(rows)} rows", calls)
-    calls = both("f1_score", *sets, average="samples", zero_division=0)
-    yield Job(f"samples F1, 10 labels, {short(rows // 10)} rows", calls)
-    yield Job("macro F1, 10 classes, 1,000 rows", both("f1_score", *labels(1000, 10), **macro))
-    sweep = truth[:1000], score[:1000]
-    calls = {
-        "hitmiss": lambda: metrics.metric_at_thresholds(*sweep, metrics.f1_score),
-        SKLEARN: lambda: sklearn.metric_at_thresholds(*sweep, sklearn.f1_score),
-    }
-    yield Job("`metric_at_thresholds` of F1, 1,000 rows", calls)
 
 
 def memory_jobs(rows: int) -> Iterator[Job]:
@@ -176,12 +143,11 @@ def memory_jobs(rows: int) -> Iterator[Job]:
     many = labels(rows // 100, 5000)
     for name in ("matthews_corrcoef", "cohen_kappa_score", "balanced_accuracy_score"):
         yield Job(f"`{name}`, 5,000 classes, {short(rows // 100)} rows", both(name, *many))
-    truth, _ = labels(rows, 2)
-    yield Job(f"ROC AUC, {size} rows", both("roc_auc_score", truth, scores(truth)))
+    yield Job(f"ROC AUC, {size} rows", both("roc_auc_score", *scores(rows)))
 
 
-def speed_row(job: Job, rounds: int, clock: Callable[[], float]) -> list[str]:
-    timed = timing.race({**job.calls, **job.floor}, rounds, clock)
+def speed_row(job: Job, bench: Bench) -> list[str]:
+    timed = timing.race({**job.calls, **job.floor}, bench.rounds, bench.clock)
     timing.check_agreement(job.title, {key: timed[key].value for key in job.calls}, job.tolerance)
     seconds = {key: run.seconds for key, run in timed.items()}
     ours = seconds["hitmiss"]
@@ -207,26 +173,14 @@ def memory_row(job: Job) -> list[str]:
     return [job.title, *(f"{timing.figure(peak)} MB" for peak in peaks)]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=10_000_000, help="the size of the largest jobs")
-    parser.add_argument("--rounds", type=int, default=3, help="how many turns each rival gets")
-    parser.add_argument("--only", default="", help="run the jobs whose title holds this text")
-    parser.add_argument("--cpu", action="store_true", help="count CPU time, on a busy machine")
-    options = parser.parse_args()
-    clock = time.process_time if options.cpu else time.perf_counter
-
+def main(bench: Bench) -> None:
     def chosen(jobs: Iterator[Job]) -> Iterator[Job]:
-        return (job for job in jobs if options.only in job.title)
+        return (job for job in jobs if bench.wants(job.title))
 
-    method = f"{'CPU' if options.cpu else 'Wall'} time; threads for hitmiss: {threads()}."
-    print(timing.machine(PACKAGES), method, sep="\n", end="\n\n")
+    rows = bench.rows(ROWS)
     header = ["job", "hitmiss", "speed-up on scikit-learn", "on other peers", "time over the floor"]
-    for jobs in (main_jobs(options.rows), other_jobs(options.rows // 10)):
-        timing.print_table(header, (speed_row(job, options.rounds, clock) for job in chosen(jobs)))
+    for jobs in (main_jobs(rows), input_jobs(rows // 10)):
+        timing.print_table(header, (speed_row(job, bench) for job in chosen(jobs)))
     header = ["peak memory beyond the input", "hitmiss", SKLEARN]
-    timing.print_table(header, map(memory_row, chosen(memory_jobs(options.rows))))
-
-
-if __name__ == "__main__":
-    main()
+    timing.print_table(header, map(memory_row, chosen(memory_jobs(rows))))
+    print(timing.machine(PACKAGES), f"Threads for hitmiss: {threads()}.", end="\n\n")
