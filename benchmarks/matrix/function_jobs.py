@@ -22,7 +22,7 @@ SKLEARN = "scikit-learn"
 WIDTH = 10  # columns of a matrix
 
 Columns = tuple[Any, Any]
-# A peer's call on the columns and the weights, with its input converted. None if it has no such call.
+# A peer's call on the columns and the weights, with its input converted; or None.
 Peer = Callable[[Any, Any, Any], Call | None]
 
 
@@ -154,10 +154,8 @@ def _torch(name: str, *args: Any, **options: Any) -> dict[str, Peer]:
 
 
 def _area(name: str) -> dict[str, Peer]:
-    return {
-        key: lambda *given, function=getattr(module, name): partial(function, *given)
-        for key, module in (("rapidstats", rapidstats), ("scors", scors))
-    }
+    modules = {"rapidstats": rapidstats, "scors": scors}
+    return {key: partial(partial, getattr(module, name)) for key, module in modules.items()}
 
 
 def _rapid_brier(truth: Any, score: Any, weight: Any) -> Call | None:

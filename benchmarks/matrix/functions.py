@@ -12,6 +12,7 @@ from benchmarks.matrix.function_jobs import FORMS, JOBS, MATRICES, SKLEARN, Job
 from benchmarks.matrix.headlines import short
 from benchmarks.matrix.processes import Bench
 from benchmarks.timing import check_agreement, figure, print_table, race
+from hitmiss import metrics
 
 SIZES = 1000, 100_000, 10_000_000
 ON_SKLEARN, ON_PEERS = 10, 2  # the targets
@@ -88,6 +89,9 @@ def _rows(bench: Bench) -> Iterator[list[str]]:
 
 
 def main(bench: Bench) -> None:
+    untimed = {*metrics.__all__} - {"UndefinedMetricWarning", *(job.name for job in JOBS)}
+    if untimed:
+        raise SystemExit(f"There is no job for {sorted(untimed)}.")
     sizes = [short(bench.rows(size)) for size in SIZES]
     gc.freeze()  # or the collection before each turn would walk through all of PyTorch
     with warnings.catch_warnings(action="ignore"):
