@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hitmiss.counting.blocks import BLOCK, THREADED_ROWS
-from hitmiss.counting.ranks import bins, rank, rank_rows
+from hitmiss.counting.ranks import rank, rank_rows, sweep
 from hitmiss.formulas.ranking import average_precision, roc_auc
 
 SCORES = {
@@ -15,6 +15,12 @@ SCORES = {
     "long ties": lambda rng, rows: rng.choice([-0.0, 0, 0.5, 3, np.inf], rows, p=[0.1] * 4 + [0.6]),
     "negative at the end": lambda rng, rows: np.r_[rng.random(rows - 1), -0.5],
     "float32": lambda rng, rows: rng.random(rows, np.float32),
+    "float32 logits": lambda rng, rows: rng.normal(size=rows).astype(np.float32) * 1e30,
+    "rising": lambda rng, rows: np.sort(rng.normal(size=rows)),
+    "falling, with ties": lambda rng, rows: -np.sort(rng.normal(size=rows).round(2)),
+    "rising but for one": lambda rng, rows: np.r_[np.arange(rows - 2), 0.5, rows],
+    "huge and tiny": lambda rng, rows: rng.normal(size=rows) * rng.choice([1e-300, 1e300], rows),
+    "whole numbers": lambda rng, rows: rng.integers(-100, 100, rows, np.int8),
     "last bits": lambda rng, rows: rng.choice([-1, 1], rows) * (1 + rng.random(rows) * 1e-12),
 }
 
@@ -23,7 +29,8 @@ def check(score, hit, weight):
     distinct, step = np.unique(-score, return_inverse=True)
     mass = np.ones(len(score)) if weight is None else weight
     found, tied = (np.bincount(step, mass * side, len(distinct)) for side in (hit, ~hit))
-    for ours, expected in zip(bins(score, hit, weight), (-distinct, found, tied), strict=True):
+    curve = np.r_[np.inf, -distinct], np.r_[0, tied.cumsum()], np.r_[0, found.cumsum()]
+    for ours, expected in zip(sweep(score, hit, weight), curve, strict=True):
         assert np.array_equal(ours, expected)
     steps = np.unique(step[hit])
     ranking = rank(score, hit, weight)

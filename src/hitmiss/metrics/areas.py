@@ -76,7 +76,7 @@ def roc_auc_score(
     _check_multiclass(multi_class, average, max_fpr, weight)
     truth = with_labels(truth, labels, must_be_sorted=True)
     check_class_columns("y_score", y_score, scores, truth.classes)
-    if scores.ndim == 1 or not np.allclose(1, scores.sum(axis=1)):
+    if scores.ndim == 1 or not np.allclose(1, extent(np.einsum("ij->i", scores, dtype=float))):
         raise InputError(
             "the rows of y_score do not add up to 1.\n"
             "For multiclass ROC AUC, give each class's probability, as predict_proba does."
@@ -132,8 +132,9 @@ def _roc_area(ranked: Ranking, max_fpr: float | None = None, signed: bool = Fals
                 "the negative entries of sample_weight turn the ROC curve back on itself, so it "
                 "has no area.\nGive weights of 0 or more."
             )
-    if undefined.any():
-        warn_undefined(f"ROC AUC is ill-defined where {ranking.roc_auc.undefined}, and is NaN.")
+    if not undefined.any():
+        return area
+    warn_undefined(f"ROC AUC is ill-defined where {ranking.roc_auc.undefined}, and is NaN.")
     return np.where(undefined, np.nan, area)
 
 
@@ -181,14 +182,18 @@ def _mean(values: Floats, weights: Floats | None) -> float:
 def _one_against_one(truth: Labels, scores: Array, average: str | None) -> Any:
     """Hand and Till's measure: for each pair of classes, the mean of its two AUCs."""
     codes = truth[:]
-    members = {code: np.flatnonzero(codes == code) for code in np.unique(codes).tolist()}
-    values, sizes = [], []
-    for first, second in combinations(members, 2):
-        rows = np.concatenate([members[first], members[second]])
-        is_first = np.arange(len(rows)) < len(members[first])
-        forward = _binary(_roc_area, is_first, scores[rows, first], None)
-        values.append((forward + _binary(_roc_area, ~is_first, scores[rows, second], None)) / 2)
-        sizes.append(len(rows))
+    members = {
+        code: scores.compress(codes == code, axis=0).T.copy()
+        for code in np.flatnonzero(np.bincount(codes)).tolist()
+    }
+
+    def area(own: int, other: int) -> float:
+        score = np.concatenate([members[own][own], members[other][own]])
+        return _binary(_roc_area, np.arange(len(score)) < members[own].shape[1], score, None)
+
+    pairs = list(combinations(members, 2))
+    values = [(area(first, second) + area(second, first)) / 2 for first, second in pairs]
+    sizes = [members[first].shape[1] + members[second].shape[1] for first, second in pairs]
     if not values:
         warn("y_true holds one class, so there is no pair to rank.", RuntimeWarning)
         return np.nan

@@ -2,16 +2,16 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
+from hitmiss.counting.blocks import blocks
 from hitmiss.counting.labels import Array, Labels, extent
-from hitmiss.counting.ranks import bins
+from hitmiss.counting.ranks import sweep
 from hitmiss.errors import InputError
 from hitmiss.formulas import rates
 from hitmiss.formulas.arrays import Bools, Floats
-from hitmiss.formulas.counts import Counts
 from hitmiss.metrics.arguments import (
     as_numbers,
     as_vector,
@@ -25,6 +25,42 @@ from hitmiss.metrics.problems import warn, warn_undefined
 from hitmiss.metrics.targets import EXACT_FLOATS, read_one_label_each
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class _Curve(NamedTuple):
+    """From the point that flags nothing, through every distinct score."""
+
+    fp: Floats
+    tp: Floats
+    steps: Floats  # the thresholds as floats; or their places in `distinct`
+    distinct: Array | None
+    dtype: np.dtype[Any]
+
+    @property
+    def thresholds(self) -> Array:
+        """The scores as they were given, so without the first point."""
+        steps = self.steps[1:]
+        if self.distinct is not None:
+            return self.distinct[steps.astype(np.intp)]
+        return steps.astype(self.dtype, copy=False)
+
+    @property
+    def from_infinity(self) -> Floats:
+        if self.distinct is None:
+            return self.steps
+        return np.concatenate([[np.inf], self.thresholds], dtype=float)
+
+    def thinned(self, needed: Callable[[Floats, Floats], Bools], first: int) -> "_Curve":
+        """The points up to `first`, the last one, and those that their neighbours make `needed`."""
+        kept = np.ones(len(self.fp), np.bool_)
+        for block in blocks(range(first + 1, len(kept) - 1)):
+            around = slice(block.start - 1, block.stop + 1)
+            kept[block] = needed(self.fp[around], self.tp[around])
+        if len(points := kept.nonzero()[0]) == len(kept):
+            return self
+        return _Curve(
+            self.fp.take(points), self.tp.take(points), self.steps.take(points), *self[3:]
+        )
 
 
 def _options_by_position(function: Function) -> Function:
@@ -49,9 +85,9 @@ def confusion_matrix_at_thresholds(
     A row is predicted positive if its score is at least the threshold. `pos_label` is needed
     unless the classes are 0 and 1, or -1 and 1. Rows of weight 0 give no threshold.
     """
-    fp, tp, thresholds = _sweep(read_one_label_each(y_true), y_score, pos_label, sample_weight)
-    counts = _counts(fp, tp)
-    return np.array(counts.tn), fp, np.array(counts.fn), tp, thresholds
+    curve = _sweep(read_one_label_each(y_true), y_score, pos_label, sample_weight)
+    fp, tp = curve.fp[1:], curve.tp[1:]
+    return fp[-1] - fp, fp, tp[-1] - tp, tp, curve.thresholds
 
 
 def roc_curve(
@@ -67,19 +103,16 @@ def roc_curve(
     `drop_intermediate` leaves out points that lie midway between their neighbours.
     """
     check_flag("drop_intermediate", drop_intermediate)
-    fp, tp, thresholds = _sweep(read_one_label_each(y_true), y_score, pos_label, sample_weight)
+    curve = _sweep(read_one_label_each(y_true), y_score, pos_label, sample_weight)
     if drop_intermediate:
-        bends = (np.diff(fp, 2) != 0) | (np.diff(tp, 2) != 0)
-        fp, tp, thresholds = _thinned(bends, fp, tp, thresholds)
-    fp, tp, thresholds = _from_infinity(fp, tp, thresholds)
-    counts, axes = _counts(fp, tp), []
-    for metric, reached in ((rates.fpr, fp), (rates.recall, tp)):
+        curve = curve.thinned(_bends, first=1)
+    for metric, reached in ((rates.fpr, curve.fp), (rates.recall, curve.tp)):
         if reached[-1] > 0:
-            axes.append(metric.ratio(counts).top / reached[-1])
+            reached /= reached[-1]
         else:
             warn_undefined(f"The ROC curve's {metric.title} is NaN, since {metric.undefined}.")
-            axes.append(np.full(len(reached), np.nan))
-    return axes[0], axes[1], thresholds
+            reached[:] = np.nan
+    return curve.fp, curve.tp, curve.from_infinity
 
 
 def precision_recall_curve(
@@ -96,16 +129,18 @@ def precision_recall_curve(
     the ends of each stretch of equal recall.
     """
     check_flag("drop_intermediate", drop_intermediate)
-    fp, tp, thresholds = _sweep(read_one_label_each(y_true), y_score, pos_label, sample_weight)
+    curve = _sweep(read_one_label_each(y_true), y_score, pos_label, sample_weight)
     if drop_intermediate:
-        fp, tp, thresholds = _thinned(_recall_moves(tp), fp, tp, thresholds)
-    counts = _counts(fp, tp)
-    precision = rates.precision(counts)
-    precision[np.isnan(precision)] = 0
-    if tp[-1] == 0:
+        curve = curve.thinned(_recall_moves, first=1)
+    tp, flagged = curve.tp, np.add(curve.fp, curve.tp, out=curve.fp)
+    precision = np.divide(tp, flagged, out=flagged, where=flagged != 0)
+    if tp[-1]:
+        recall = np.divide(tp, tp[-1], out=tp)
+    else:
         warn("No row is truly positive, so recall is given as 1 at every threshold.")
-    recall = rates.recall.ratio(counts).top / tp[-1] if tp[-1] else np.ones(len(tp))
-    return np.append(precision[::-1], 1), np.append(recall[::-1], 0), thresholds[::-1]
+        recall = np.ones(len(tp))
+    precision[0], recall[0] = 1, 0
+    return precision[::-1].copy(), recall[::-1].copy(), curve.thresholds[::-1]
 
 
 def det_curve(
@@ -126,14 +161,18 @@ def det_curve(
             f"a DET curve needs two classes, and y_true holds {shown(truth.classes)}.\n"
             "Give rows of a positive and a negative class."
         )
-    fp, tp, thresholds = _from_infinity(*_sweep(truth, y_score, pos_label, sample_weight))
+    curve = _sweep(truth, y_score, pos_label, sample_weight)
     if drop_intermediate:
-        fp, tp, thresholds = _thinned(_recall_moves(tp), fp, tp, thresholds)
+        curve = curve.thinned(_recall_moves, first=0)
+    fp, tp = curve.fp, curve.tp
     span = slice(fp.searchsorted(0, "right") - 1, tp.searchsorted(tp[-1]) + 1)
-    counts = _counts(fp, tp).take(span)
-    if not (fp[-1] and tp[-1]):
+    negatives, positives = fp[-1], tp[-1]
+    if not (negatives and positives):
         warn("One class has no weight, so its error rate is NaN.", RuntimeWarning)
-    return rates.fpr(counts)[::-1], rates.fnr(counts)[::-1], thresholds[span][::-1]
+    fp, fn = fp[span], np.subtract(positives, tp[span], out=tp[span])
+    fp /= negatives or np.nan
+    fn /= positives or np.nan
+    return fp[::-1], fn[::-1], curve.from_infinity[span][::-1]
 
 
 def auc(x: Any, y: Any) -> float:
@@ -147,11 +186,16 @@ def auc(x: Any, y: Any) -> float:
             f"x has length {len(across)} and y has length {len(up)}.\n"
             "Give both coordinates of two points or more."
         )
-    steps = np.diff(across)
-    falls = bool((steps < 0).any())
-    if falls and not (steps <= 0).all():
+    area, falls, only_falls = 0.0, False, True
+    for block in blocks(len(across) - 1):
+        after = slice(block.start + 1, block.stop + 1)
+        steps = across[after] - across[block]
+        falls = falls or bool((steps < 0).any())
+        only_falls = only_falls and bool((steps <= 0).all())
+        steps *= up[after] + up[block]
+        area += float(steps.sum()) / 2
+    if falls and not only_falls:
         raise InputError("x both rises and falls.\nSort the points by x.")
-    area = float((steps * (up[1:] + up[:-1])).sum() / 2)
     return -area if falls else area
 
 
@@ -165,41 +209,25 @@ def as_floats(score: Array) -> tuple[Floats, Array | None]:
     return place.reshape(score.shape).astype(np.float64), distinct
 
 
-def _sweep(
-    truth: Labels, y_score: Any, pos_label: Any, sample_weight: Any
-) -> tuple[Floats, Floats, Array]:
-    """The false and the true positives at each threshold, and the thresholds."""
+def _sweep(truth: Labels, y_score: Any, pos_label: Any, sample_weight: Any) -> _Curve:
     check_pos_label(pos_label)
     given = as_vector("y_score", read_scores("y_score", y_score, len(truth)))
     weight = read_weights(sample_weight, len(truth))
     hit = positive_rows(truth, pos_label)
     score, distinct = as_floats(given)
-    if weight is not None and not weight.all():
-        kept = weight != 0
+    if weight is not None and not (kept := weight != 0).all():
         score, hit, weight = score[kept], hit[kept], weight[kept]
-    steps, tp, fp = bins(score, hit, weight)
-    thresholds = steps if distinct is None else distinct[steps.astype(np.intp)]
-    return fp.cumsum(out=fp), tp.cumsum(out=tp), thresholds.astype(given.dtype, copy=False)
+    steps, fp, tp = sweep(score, hit, weight)
+    return _Curve(fp, tp, steps, distinct, given.dtype)
 
 
-def _counts(fp: Floats, tp: Floats) -> Counts:
-    return Counts.of(tp, fp, tp[-1] - tp, fp[-1] - fp)
+def _bends(fp: Floats, tp: Floats) -> Bools:
+    across, up = fp[1:] - fp[:-1], tp[1:] - tp[:-1]
+    bends: Bools = across[1:] != across[:-1]
+    bends |= up[1:] != up[:-1]
+    return bends
 
 
-def _recall_moves(tp: Floats) -> Bools:
+def _recall_moves(fp: Floats, tp: Floats) -> Bools:
     moved: Bools = tp[1:] != tp[:-1]
     return moved[1:] | moved[:-1]
-
-
-def _thinned(
-    inner: Bools, fp: Floats, tp: Floats, thresholds: Array
-) -> tuple[Floats, Floats, Array]:
-    """The two ends of a curve, and the points between them that `inner` marks."""
-    kept = np.ones(len(fp), np.bool_)
-    kept[1:-1] = inner
-    points = np.flatnonzero(kept)
-    return fp[points], tp[points], thresholds[points]
-
-
-def _from_infinity(fp: Floats, tp: Floats, thresholds: Array) -> tuple[Floats, Floats, Floats]:
-    return np.append(0, fp), np.append(0, tp), np.concatenate([[np.inf], thresholds], dtype=float)
