@@ -64,7 +64,9 @@ def test_one_value_that_is_not_a_bit_is_noticed_in_any_block(dtype, stray):
     a, b, _ = draw(THREADED_ROWS + 1, 2, 2, False)
     expected = tuple(np.bincount(2 * a + b))
     a, b = a.astype(dtype), b.astype(dtype)
-    assert count_bits(a, b) == expected
+    assert count_bits(a, b).rows == expected
+    weight = np.arange(len(a)) % 5 / 4
+    assert count_bits(a, b, weight).mass == np.bincount((2 * a + b).astype(int), weight).tolist()
     b[-1] = stray
     assert count_bits(a, b) is None
     assert count_bits(b, a) is None

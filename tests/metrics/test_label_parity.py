@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
+from hitmiss import metrics
 from hitmiss.counting.blocks import BLOCK
 
 CODINGS = [
@@ -128,13 +129,34 @@ def test_sets_of_labels(same, name, data):
     same(name, truth, pred, **options)
 
 
+@pytest.mark.parametrize("width", [63, 64, 300])
+@pytest.mark.parametrize("hold", [np.asarray, sparse.csr_array])
+def test_more_labels_and_rows_than_a_byte_can_count(same, hold, width):
+    rng = np.random.default_rng(0)
+    truth, pred = map(hold, rng.random((2, 1000, width)) < 0.97)
+    weight = rng.random(1000)
+    assert same("multilabel_confusion_matrix", truth, pred, samplewise=True)
+    assert same("multilabel_confusion_matrix", truth, pred, sample_weight=weight)
+    assert same("f1_score", truth, pred, average="samples", sample_weight=weight)
+    assert metrics.hamming_loss(truth, pred, sample_weight=weight.astype(np.longdouble)) == (
+        pytest.approx(np.average(sparse.csr_array(truth != pred).mean(axis=1), weights=weight))
+    )
+
+
+def test_stored_zeros_are_no_labels_and_a_sparse_matrix_is_left_as_it_was():
+    truth, pred = sparse.csr_array([[1, 1, 0], [0, 1, 1]]), sparse.csr_array([[1, 1, 1], [0, 1, 0]])
+    truth.data[0] = pred.data[1] = 0
+    assert metrics.recall_score(truth, pred, average=None, zero_division=1).tolist() == [1, 0.5, 0]
+    assert (truth.data.tolist(), pred.data.tolist()) == ([0, 1, 1, 1], [1, 0, 1, 1])
+
+
 @pytest.mark.parametrize("name", OPTIONS)
 @pytest.mark.parametrize(
     ("rows", "classes", "weighted"),
     [
         (BLOCK - 1, 2, True),
         (BLOCK, 7, False),
-        (BLOCK + 1, 7, True),
+        (4 * BLOCK + 1, 7, True),
         (BLOCK + 1, 300, True),
         (2 * BLOCK + 1, 2, False),
     ],

@@ -48,13 +48,15 @@ class Labels:
         if self.tight:
             return self
         seen = np.zeros(len(self.classes), np.bool_)
-        for block in blocks(len(self)):
+        for block in blocks(len(self), BLOCK // 16):
             seen[self[block]] = True
             if seen.all():
-                break
+                return Labels(self.keys, self.classes, self.low, self.table, tight=True)
         return self.recoded(np.maximum(np.cumsum(seen) - 1, 0), self.classes[seen], tight=True)
 
     def rows_of(self, code: int) -> Bools:
+        if len(self) <= BLOCK:
+            return np.asarray(self[:] == code)
         hit = np.empty(len(self), np.bool_)
 
         def mark(part: range) -> None:
@@ -67,6 +69,8 @@ class Labels:
 
 def extent(numbers: Array) -> tuple[Any, Any]:
     """The least and the greatest entry, in one pass over memory. Both are NaN if any entry is."""
+    if numbers.size <= 4096:  # these two calls start up in a third of the time
+        return numbers.item(numbers.argmin()), numbers.item(numbers.argmax())
     if numbers.size <= BLOCK or not numbers.flags.forc:
         return np.minimum.reduce(numbers, None).item(), np.maximum.reduce(numbers, None).item()
     flat = numbers.ravel(order="K")

@@ -1,7 +1,7 @@
 """Count how often each pair of codes occurs."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,7 @@ Keys = Callable[[slice], Ints]  # the cell of each row of a block
 CACHED_CELLS = 1 << 16  # a table that each block can afford to make anew
 DENSE_CELLS = 1 << 20
 
+_LANES = np.tile(np.arange(0, 64, 4, dtype=np.uint8), BLOCK // 16)
 _UNSIGNED = {
     np.dtype(f"{kind}{size}"): np.dtype(f"u{size}") for kind in "iu" for size in (1, 2, 4, 8)
 }
@@ -25,19 +26,17 @@ def count_pairs(
 ) -> tuple[Ints, Ints, Floats]:
     """The cells (a, b, total) that hold a row, even one of weight 0, in row-major order."""
     cells, rows = int(size_a) * int(size_b), len(a)
-    if max(size_a, size_b) <= 2 and weight is None and (bits := count_bits(a, b)):
-        table = np.array(bits, np.float64)
-        used: Ints = np.flatnonzero(table)
-        return used >> 1, used & 1, table[used]
+    if max(size_a, size_b) <= 2 and (bits := count_bits(a, b, weight)):
+        return bits.cells()
     keys = _pair_keys(a, b, size_b)
     if cells <= min(DENSE_CELLS, 4096 + 2 * rows):
         totals, seen = _dense(keys, cells, rows, weight)
-        used = np.flatnonzero(seen)
+        used: Ints = seen.nonzero()[0]
         totals = totals[used]
     else:
         used, totals = _sparse(keys, rows, weight)
-    row, column = np.divmod(used, max(size_b, 1))
-    return row, column, totals
+    row = used // max(size_b, 1)
+    return row, used - row * size_b, totals
 
 
 def count_classes(
@@ -67,30 +66,56 @@ def count_classes(
     return by_truth[::2], by_pred[1::2], by_truth[1::2], is_true | is_predicted
 
 
-def count_bits(a: Array | Labels, b: Array | Labels) -> tuple[int, int, int, int] | None:
-    """The rows that are (0, 0), (0, 1), (1, 0) and (1, 1); None if there is any other value.
+class Bits(NamedTuple):
+    """The cells (0, 0), (0, 1), (1, 0) and (1, 1)."""
+
+    rows: tuple[int, int, int, int]
+    mass: Sequence[float]
+
+    def cells(self) -> tuple[Ints, Ints, Floats]:
+        used = np.array([cell for cell, rows in enumerate(self.rows) if rows], np.intp)
+        return used >> 1, used & 1, np.array(self.mass, np.float64)[used]
+
+
+def count_bits(a: Array | Labels, b: Array | Labels, weight: Floats | None = None) -> Bits | None:
+    """Pairs of 0 and 1; None if there is any other value.
 
     Checking and counting share one pass over memory, which is most of the cost.
     """
 
-    def count(part: range) -> tuple[int, int, int] | None:
+    def count(part: range) -> tuple[int, int, int, Floats | int] | None:
         in_a = in_b = in_both = 0
-        for block in blocks(part, 2 * BLOCK):
+        mass: Floats | int = 0
+        for block in blocks(part, 2 * BLOCK if weight is None else BLOCK):
             if (first := _bits(a[block])) is None or (second := _bits(b[block])) is None:
                 return None
             in_a += int(np.count_nonzero(first))
             in_b += int(np.count_nonzero(second))
             in_both += int(np.count_nonzero(first & second))
-        return in_a, in_b, in_both
+            if weight is not None:
+                mass = mass + _weigh_bits(first, second, weight[block])
+        return in_a, in_b, in_both, mass
 
-    rows = len(a)
-    if rows > BLOCK and count(range(256)) is None:
+    size = len(a)
+    if size > BLOCK and count(range(256)) is None:
         return None
-    parts: list[Any] = in_parts(count, rows)
+    parts: list[Any] = in_parts(count, size)
     if None in parts:
         return None
-    in_a, in_b, in_both = map(sum, zip(*parts, strict=True))
-    return rows - in_a - in_b + in_both, in_b - in_both, in_a - in_both, in_both
+    in_a, in_b, in_both, mass = map(sum, zip(*parts, strict=True))
+    rows = size - in_a - in_b + in_both, in_b - in_both, in_a - in_both, in_both
+    return Bits(rows, rows if weight is None or not size else np.asarray(mass).tolist())
+
+
+def _weigh_bits(first: Bools, second: Bools, weight: Floats) -> Floats:
+    # Neighbouring rows go to different copies of the table, so that no addition waits for the last.
+    cell = first.astype(np.uint8)
+    cell += cell
+    cell += second
+    cell += _LANES[: len(cell)]
+    lanes = np.zeros((16, 4))
+    np.add.at(lanes.ravel(), cell.astype(np.intp), weight.astype(np.float64, copy=False))
+    return np.asarray(np.add.reduce(lanes))
 
 
 def count_bytes(a: Array, b: Array, weight: Floats | None) -> tuple[Ints, Ints, Floats] | None:
@@ -100,7 +125,7 @@ def count_bytes(a: Array, b: Array, weight: Floats | None) -> tuple[Ints, Ints, 
     highest, pair_keys = min(np.iinfo(a.dtype).max, 255), _pair_keys(a, b, 256)
 
     def keys(block: slice) -> Ints:
-        if any(np.maximum.reduce(side[block].view(unsigned)) > highest for side in (a, b)):
+        if any(_greatest(side[block].view(unsigned)) > highest for side in (a, b)):
             raise OverflowError
         return pair_keys(block)
 
@@ -112,10 +137,15 @@ def count_bytes(a: Array, b: Array, weight: Floats | None) -> tuple[Ints, Ints, 
     return used >> 8, used & 255, totals[used]
 
 
+def _greatest(values: Array) -> int:
+    # `argmax` starts up in a third of the time.
+    return int(values.item(values.argmax()) if len(values) <= 4096 else np.maximum.reduce(values))
+
+
 def _bits(values: Array) -> Bools | None:
     if unsigned := _UNSIGNED.get(values.dtype):
         # Seen without its sign, a negative number is a large one.
-        if np.maximum.reduce(values.view(unsigned)) > 1:
+        if _greatest(values.view(unsigned)) > 1:
             return None
         return values.astype(np.uint8, copy=False).view(np.bool_)
     if values.dtype.kind == "b":
@@ -176,6 +206,9 @@ def _sparse(keys: Keys, rows: int, weight: Floats | None) -> tuple[Ints, Floats]
         else:
             cell, place = np.unique(keys(block), return_inverse=True)
             mass = np.bincount(place, weight[block])
+        if not len(used):
+            used, totals = cell, mass.astype(np.float64)
+            continue
         places = used.searchsorted(cell)
         old = places < len(used)
         old[old] = used[places[old]] == cell[old]

@@ -32,9 +32,20 @@ def others(values: Floats) -> Floats:
     Subtracting from the total would lose a count of 3 beside one of 1e16.
     """
     rest = np.zeros(values.shape)
-    rest[..., 1:] = values[..., :-1].cumsum(axis=-1)
-    rest[..., :-1] += values[..., :0:-1].cumsum(axis=-1)[..., ::-1]
+    np.add.accumulate(values[..., :-1], -1, out=rest[..., 1:])
+    rest[..., -2::-1] += np.add.accumulate(values[..., :0:-1], -1)
     return rest
+
+
+def by_column(matrix: NDArray[Any]) -> NDArray[Any]:
+    """A narrow matrix laid out by column, since NumPy is slow along a short run of memory."""
+    return np.asfortranarray(matrix) if matrix.shape[1] < 64 else matrix
+
+
+def count_true(marks: Bools, axis: int) -> Ints:
+    """`marks.sum(axis)`, added up in the narrowest integers that can hold it."""
+    narrow = np.min_scalar_type(marks.shape[axis])
+    return np.asarray(np.add.reduce(marks, axis, narrow), np.intp)
 
 
 def group_sum(group: Ints, values: Floats, size: int) -> Floats:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hitmiss.formulas.arrays import Floats, Ints
+from hitmiss.formulas.arrays import Floats, Ints, by_column, count_true
 from hitmiss.formulas.metric import Metric, Reads, metric, numbered
 
 CLIP = float(np.finfo(np.float64).eps)
@@ -28,16 +28,26 @@ class Forecasts:
     truth: Ints
 
     @property
+    def places(self) -> Ints:
+        """Where each true class's score lies in the flattened matrix, which is quicker to index."""
+        places = np.arange(0, self.scores.size, width := self.scores.shape[1])
+        places += self.truth
+        places[self.truth < 0] += width
+        return places
+
+    @property
     def of_truth(self) -> Floats:
         """The score that each row gave to its true class."""
         if self.scores.ndim == 1:
             return np.asarray(np.abs(self.scores - (self.truth == 0)))
-        return np.take_along_axis(self.scores, self.truth[:, None], axis=1)[:, 0]
+        if self.scores.flags.c_contiguous:
+            return self.scores.take(self.places)
+        return self.scores[np.arange(len(self.scores)), self.truth]
 
     @cached_property
     def standing(self) -> Standing:
-        own = self.of_truth[:, None]
-        return Standing((self.scores > own).sum(axis=1), (self.scores == own).sum(axis=1))
+        scores, own = by_column(self.scores), self.of_truth[:, None]
+        return Standing(count_true(scores > own, 1), count_true(scores == own, 1))
 
     @cached_property
     def probabilities(self) -> "Forecasts":
@@ -64,7 +74,7 @@ def brier(f: Forecasts) -> Floats:
     if f.scores.ndim == 1:
         return np.square(f.scores - f.truth)
     error = f.scores.copy()
-    error[np.arange(len(error)), f.truth] -= 1
+    error.ravel()[f.places] -= 1
     return np.asarray(np.einsum("ij,ij->i", error, error))
 
 
@@ -84,5 +94,5 @@ def hinge(f: Forecasts) -> Floats:
     if f.scores.ndim == 1:
         return np.maximum(1 - (2 * f.truth - 1) * f.scores, 0)
     rivals = f.scores.copy()
-    rivals[np.arange(len(rivals)), f.truth] = -np.inf
-    return np.asarray(np.maximum(1 - (f.of_truth - rivals.max(axis=1)), 0))
+    rivals.ravel()[f.places] = -np.inf
+    return np.asarray(np.maximum(1 - (f.of_truth - by_column(rivals).max(axis=1)), 0))

@@ -122,7 +122,7 @@ def read_weights(sample_weight: Any, rows: int) -> Floats | None:
     check_rows("sample_weight", len(weight), rows)
     if finite_extent("sample_weight", weight) == (0, 0):
         raise InputError("every sample_weight is 0.\nGive some weight to at least one row.")
-    return weight
+    return weight if weight.itemsize <= 8 else weight.astype(np.float64)  # `bincount` refuses more
 
 
 def unit_of(total: float) -> float:

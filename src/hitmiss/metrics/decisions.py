@@ -7,7 +7,7 @@ import numpy as np
 
 from hitmiss.counting.blocks import BLOCK
 from hitmiss.counting.labels import Array, Labels, aligned
-from hitmiss.counting.pairs import count_bits, count_bytes, count_classes, count_pairs
+from hitmiss.counting.pairs import Bits, count_bits, count_bytes, count_classes, count_pairs
 from hitmiss.errors import InputError
 from hitmiss.formulas.arrays import Floats, Ints, group_sum
 from hitmiss.formulas.counts import Counts
@@ -112,9 +112,9 @@ def tally(y_true: Any, y_pred: Any, sample_weight: Any) -> LabelCounts | Sets:
         return read
     truth, pred, weight = read
     if bits := _bits(truth, pred, weight):
-        classes, (tn, fp, fn, tp) = bits
+        classes, (_, (tn, fp, fn, tp)) = bits
         table = np.array([tn, tp, fn, fp, fp, fn, tp, tn, 0, 0, 0, 0], np.float64).reshape(6, 2)
-        return LabelCounts(classes, Counts(*table), None, len(truth))
+        return LabelCounts(classes, Counts(*table), weight, len(truth))
     if small := _bytes(truth, pred, weight):
         return small.tally()
     own = encoded("y_true", truth)
@@ -142,9 +142,7 @@ def cells(y_true: Any, y_pred: Any, sample_weight: Any) -> Cells:
         raise read.truth.refusal()
     truth, pred, weight = read
     if bits := _bits(truth, pred, weight):
-        classes, table = bits
-        used = np.flatnonzero(table)
-        return Cells(classes, used >> 1, used & 1, np.array(table, float)[used], None, len(truth))
+        return Cells(bits[0], *bits[1].cells(), weight, len(truth))
     if small := _bytes(truth, pred, weight):
         return small
     truth, pred = _coded(truth, pred)
@@ -178,22 +176,20 @@ def _read(
     return truth, pred, weight
 
 
-def _bits(
-    truth: Column, pred: Column, weight: Floats | None
-) -> tuple[Array, tuple[int, int, int, int]] | None:
-    """The commonest input, unweighted 0 and 1 with both present, which needs no encoding."""
-    if weight is not None or isinstance(truth, Labels) or isinstance(pred, Labels):
+def _bits(truth: Column, pred: Column, weight: Floats | None) -> tuple[Array, Bits] | None:
+    """The commonest input, 0 and 1 with both present, which needs no encoding."""
+    if isinstance(truth, Labels) or isinstance(pred, Labels):
         return None
-    table = count_bits(truth, pred)
-    if table is None or len(truth) in (table[0], table[3]):
+    bits = count_bits(truth, pred, weight)
+    if bits is None or len(truth) in (bits.rows[0], bits.rows[3]):
         return None
-    varies = 0 < table[0] + table[1] < len(truth)
-    return np.array((0, 1), truth.dtype if varies else np.result_type(truth, pred)), table
+    varies = 0 < bits.rows[0] + bits.rows[1] < len(truth)
+    return np.array((0, 1), truth.dtype if varies else np.result_type(truth, pred)), bits
 
 
 def _bytes(truth: Column, pred: Column, weight: Floats | None) -> Cells | None:
     """The next commonest, small integers, in enough rows to repay a table of every pair."""
-    if len(truth) <= BLOCK or isinstance(truth, Labels) or isinstance(pred, Labels):
+    if len(truth) <= 4 * BLOCK or isinstance(truth, Labels) or isinstance(pred, Labels):
         return None
     if (pairs := count_bytes(truth, pred, weight)) is None:
         return None

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from hitmiss.counting.blocks import row_blocks
+from hitmiss.counting.blocks import each, row_blocks
 from hitmiss.counting.labels import Array, Labels
 from hitmiss.errors import InputError
 from hitmiss.formulas import forecasts
@@ -47,8 +47,8 @@ class Predicted:
 
     def sum(self, loss: Loss, *, absent_labels: bool = False) -> float:
         """The weighted sum of a loss. In a 0/1 matrix, each entry is a forecast of its own."""
-        total = 0.0
-        for block in row_blocks(self.scores.shape):
+
+        def total(block: slice) -> float:
             scores = self.scores[block].astype(np.float64, copy=False)
             if isinstance(self.truth, Labels):
                 losses = loss(Forecasts(scores, self.truth[block]))
@@ -56,8 +56,9 @@ class Predicted:
                 marks = self.truth.marks(block)
                 entries = loss(Forecasts(scores.ravel(), marks.ravel())).reshape(marks.shape)
                 losses = entries.sum(axis=1, where=absent_labels | marks)
-            total += float((losses if self.weight is None else losses * self.weight[block]).sum())
-        return total
+            return float((losses if self.weight is None else losses * self.weight[block]).sum())
+
+        return sum(each(total, list(row_blocks(self.scores.shape)), self.scores.size))
 
     def mean(self, loss: Loss, *, absent_labels: bool = False) -> float:
         return self.sum(loss, absent_labels=absent_labels) / total_weight(

@@ -8,7 +8,7 @@ import numpy as np
 from hitmiss.counting.labels import Labels, extent
 from hitmiss.errors import InputError
 from hitmiss.formulas import forecasts
-from hitmiss.formulas.arrays import Floats
+from hitmiss.formulas.arrays import Floats, count_true
 from hitmiss.formulas.forecasts import Forecasts
 from hitmiss.metrics.arguments import (
     as_vector,
@@ -81,10 +81,9 @@ def top_k_accuracy_score(
 def _in_top(f: Forecasts, k: int, threshold: float) -> Floats:
     """Top-k accuracy once ties are settled in scikit-learn's way."""
     if f.scores.ndim == 1:
-        wins = f.scores > threshold
-        scores = np.stack([~wins, wins], axis=1).astype(np.float64)
-    else:
-        later = np.arange(f.scores.shape[1]) - f.truth[:, None]
-        own = f.of_truth[:, None]
-        scores = np.where(f.scores == own, later, np.where(f.scores > own, np.inf, -np.inf))
-    return forecasts.top_2_accuracy(Forecasts(scores, f.truth).standing, k=k)
+        return np.asarray(((f.scores > threshold) == f.truth) | (k > 1), np.float64)
+    above, level = f.standing
+    if level.max() > 1:
+        later = np.arange(f.scores.shape[1]) > f.truth[:, None]
+        above = above + count_true(later & (f.scores == f.of_truth[:, None]), 1)
+    return (above < k).astype(np.float64)

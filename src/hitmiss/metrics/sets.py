@@ -1,6 +1,6 @@
 """Count true sets of labels against predicted ones, from dense or sparse matrices."""
 
-from collections import defaultdict
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -9,13 +9,14 @@ import numpy as np
 
 from hitmiss.counting.blocks import BLOCK, row_blocks
 from hitmiss.counting.labels import Array
+from hitmiss.counting.pairs import count_pairs
 from hitmiss.errors import InputError
-from hitmiss.formulas.arrays import Floats, Ints
+from hitmiss.formulas.arrays import Floats, Ints, by_column, count_true
 from hitmiss.formulas.counts import Counts
 from hitmiss.formulas.multilabel import RowCounts
 from hitmiss.metrics.arguments import is_sparse
 from hitmiss.metrics.classes import is_text, places, shown
-from hitmiss.metrics.targets import Indicators
+from hitmiss.metrics.targets import Indicators, with_entries
 
 
 @dataclass(frozen=True)
@@ -43,10 +44,11 @@ class Sets:
         columns = self._columns(labels)
         rows, mass = np.zeros((2, 3, self.truth.width))
         for block in self._blocks():
+            weight = None if self.weight is None else self.weight[block].astype(np.float64)
             for kind, marks in enumerate(self._outcomes(block)):
                 rows[kind] += _sum(marks, axis=0)
-                if self.weight is not None:
-                    mass[kind] += marks.T @ self.weight[block].astype(np.float64)
+                if weight is not None:
+                    mass[kind] += _weighed(marks, weight)
         tn = self.rows - rows.sum(axis=0)
         if self.weight is None:
             return Counts.of(rows[0], rows[1], rows[2], tn).take(columns)
@@ -60,15 +62,16 @@ class Sets:
         return self._with_tn(cells, labels)
 
     def kinds_of_row(self, labels: Array | None) -> tuple[Counts, Floats]:
-        """The distinct results of `of_rows`, and the weight of the rows that have each."""
-        kinds: dict[tuple[int, ...], float] = defaultdict(float)
+        """Each block's distinct results of `of_rows`, and the weight of the rows that have each."""
+        found = []
         for block, cells in self._row_cells(labels):
-            keys = np.ravel_multi_index(tuple(cells), tuple(cells.max(axis=1) + 1))
-            _, first, kind = np.unique(keys, return_index=True, return_inverse=True)
-            masses = np.bincount(kind, None if self.weight is None else self.weight[block])
-            for key, mass in zip(cells.T[first].tolist(), masses.tolist(), strict=True):
-                kinds[tuple(key)] += mass
-        return self._with_tn(np.array(list(kinds)).T, labels), np.array(list(kinds.values()))
+            shape = (cells.max(axis=1) + 1).tolist()
+            keys = np.ravel_multi_index(tuple(cells), shape)
+            weight = None if self.weight is None else self.weight[block]
+            kinds, _, mass = count_pairs(keys, np.zeros_like(keys), math.prod(shape), 1, weight)
+            found.append((np.stack(np.unravel_index(kinds, shape)), mass))
+        cells, masses = (np.concatenate(parts, axis=-1) for parts in zip(*found, strict=True))
+        return self._with_tn(cells, labels), masses
 
     def agreement(self) -> RowCounts:
         """Rows by their number of mistakes, which needs no telling which value is positive."""
@@ -83,24 +86,30 @@ class Sets:
         return RowCounts(Counts.of(0, mistakes, 0, width - mistakes), mass)
 
     def _row_cells(self, labels: Array | None) -> Iterator[tuple[slice, Ints]]:
-        columns = slice(None) if labels is None else self._columns(labels)
-        for block in self._blocks(8 * BLOCK):
-            yield block, np.stack([_sum(m[:, columns], axis=1) for m in self._outcomes(block)])
+        columns = None if labels is None else self._columns(labels)
+        for block in self._blocks():
+            chosen = (m if columns is None else m[:, columns] for m in self._outcomes(block))
+            yield block, np.stack([_sum(marks, axis=1) for marks in chosen])
 
     def _with_tn(self, cells: Ints, labels: Array | None) -> Counts:
         width = self.truth.width if labels is None else len(labels)
         return Counts.of(cells[0], cells[1], cells[2], width - cells.sum(axis=0))
 
-    def _blocks(self, size: int = BLOCK) -> list[slice]:
+    def _blocks(self) -> list[slice]:
         if is_sparse(self.truth.matrix) and is_sparse(self.pred.matrix):
             return [slice(None)]
-        return list(row_blocks(self.truth.matrix.shape, size))
+        return list(row_blocks(self.truth.matrix.shape, 4 * BLOCK))
 
     def _outcomes(self, block: slice) -> tuple[Any, Any, Any]:
-        """tp, fp and fn, by comparisons that keep a sparse matrix sparse."""
+        """tp, fp and fn, as sparse matrices if both sides are."""
         truth, pred = self.truth.marks(block), self.pred.marks(block)
-        if is_sparse(truth) != is_sparse(pred):
-            truth, pred = (side.toarray() if is_sparse(side) else side for side in (truth, pred))
+        if is_sparse(truth) and is_sparse(pred):
+            # Merging the two is most of the cost, so it is done once.
+            pred.data = pred.data * np.uint8(2)
+            both = truth + pred
+            tp, fp, fn = (with_entries(both, both.data == code) for code in (3, 2, 1))
+            return tp, fp, fn
+        truth, pred = (by_column(m.toarray() if is_sparse(m) else m) for m in (truth, pred))
         missed = truth > pred
         return truth > missed, pred > truth, missed
 
@@ -116,5 +125,14 @@ class Sets:
         return columns
 
 
+def _weighed(marks: Any, weight: Floats) -> Floats:
+    return np.asarray(marks.T @ weight if is_sparse(marks) else np.einsum("i,ij->j", weight, marks))
+
+
 def _sum(marks: Any, axis: int) -> Ints:
-    return np.asarray(marks.sum(axis=axis)).reshape(-1)
+    if not is_sparse(marks):
+        return count_true(by_column(np.asarray(marks)), axis)
+    if axis == 0:
+        return np.bincount(marks.indices.compress(marks.data), minlength=marks.shape[1])
+    reached = np.append(0, marks.data.cumsum()).take(marks.indptr)
+    return np.diff(reached)

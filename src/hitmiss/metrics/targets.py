@@ -1,5 +1,6 @@
 """Read true or predicted labels from whatever holds them."""
 
+from copy import copy
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Any
@@ -40,6 +41,9 @@ class Indicators:
                 f"{self.name} is a matrix of {self.low:g} and {self.high:g}, so it does not show "
                 "which labels a row has.\nUse 1 where a row has the label, and 0 where it has not."
             )
+        if is_sparse(self.matrix):
+            rows = self.matrix if block == slice(None) else self.matrix[block]
+            return with_entries(rows, rows.data > 0)
         return self.matrix[block] > 0
 
     def refusal(self) -> InputError:
@@ -47,6 +51,13 @@ class Indicators:
             f"{self.name} is a multilabel matrix, and this metric needs one label for each row.\n"
             "Score each column on its own; or, if the rows are one-hot, pass argmax(axis=1)."
         )
+
+
+def with_entries(matrix: Any, entries: Array) -> Any:
+    """A CSR matrix with other values in the same places. It shares the arrays of those places."""
+    other = copy(matrix)
+    other.data = entries
+    return other
 
 
 def unpack(name: str, value: Any) -> Array | Labels | Indicators:
@@ -213,8 +224,9 @@ def _indicators(name: str, matrix: Any) -> Indicators:
             "Give a dense column of labels, or a matrix with a 0/1 column for each of several."
         )
     if is_sparse(matrix):
-        matrix = matrix.tocsr(copy=True)
-        matrix.sum_duplicates()
+        if not (matrix := matrix.tocsr()).has_canonical_format:
+            matrix = matrix.copy()
+            matrix.sum_duplicates()
         full = matrix.nnz == matrix.shape[0] * matrix.shape[1]
         entries = matrix.data if full else np.append(matrix.data, np.zeros(1, matrix.dtype))
     else:
