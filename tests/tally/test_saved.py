@@ -19,7 +19,7 @@ EXPECTED_2 = json.loads((FORMAT_2 / "expected.json").read_text())
 
 
 def split(content):
-    """As docs/tally-format.md says, without the product's own reader."""
+    """As docs/reference/tally-format.md says, without the product's own reader."""
     _, _, length, _ = struct.unpack_from("<8sIIQ", content)
     return json.loads(content[24 : 24 + length]), content[24 + length : -32]
 

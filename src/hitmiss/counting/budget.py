@@ -1,4 +1,4 @@
-"""How much of its scores a tally may keep. docs/scale.md states these limits."""
+"""How much of its scores a tally may keep. docs/guides/scale.md states these limits."""
 
 from dataclasses import dataclass
 

@@ -1,6 +1,6 @@
 """Nested grids on the scores. Level 0 keeps every value, and each level joins pairs of bins.
 
-Saved tallies depend on these grids, which docs/tally-format.md defines. They must not change.
+Saved tallies depend on these grids, so they must not change: see docs/reference/tally-format.md.
 """
 
 import numpy as np

@@ -1,7 +1,7 @@
 """Every option and column role, declared once.
 
 The declarations make the command line (`cli.command`), the signatures (`keywords`), a `Request`,
-the spellings in messages (`advice`), the rules for a tally (`tally.restate`) and docs/cli.md.
+the spellings in messages (`advice`), the rules for a tally (`tally.restate`) and the reference.
 They import nothing heavy, so that a command starts quickly.
 """
 

@@ -24,7 +24,7 @@ class Option(NamedTuple):
     needs: str | None = None  # the name of an option without which it has no effect
     restated: bool = False  # `tally.restate` applies it to a tally, which refuses any other
     python: str = ""  # a further sentence, for help() alone
-    guide: str = ""  # its page under docs/
+    guide: str = ""  # the name of its page in a folder of docs/
     known_as: tuple[str, ...] = ()  # in other libraries, to tell their users the right keyword
     # The rest follow from the keyword unless they are given.
     name: str = ""  # in a `Request`, and to `advice.option`

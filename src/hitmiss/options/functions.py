@@ -27,7 +27,7 @@ SAMPLINGS = ("random", "by-prediction", "by-truth")
 # fmt: off
 Intervals = Annotated[str, Option("classic (Wilson, DeLong) or exact (Clopper-Pearson), as "
     "published. The default covers best.", "KIND", "Statistics", "default",
-    choices=("default", "classic", "exact"), guide="methods")]
+    choices=("default", "classic", "exact"), guide="intervals")]
 
 
 class ConfidenceOption(TypedDict, total=False):

@@ -1,6 +1,6 @@
 """The outside of a saved tally: a prefix, a JSON header, arrays and a checksum.
 
-docs/tally-format.md defines it.
+docs/reference/tally-format.md defines it.
 """
 
 import hashlib

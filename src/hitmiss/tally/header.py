@@ -1,4 +1,4 @@
-"""The header of a saved tally. docs/tally-format.md describes each field.
+"""The header of a saved tally. docs/reference/tally-format.md describes each field.
 
 These names are in saved files: to follow a renamed attribute, keep the old name with
 `msgspec.field(name=...)`. A new field needs a default. Format 1 is format 2 without the fields

@@ -1,4 +1,4 @@
-"""The sizes past which a file is refused. docs/inputs.md states them."""
+"""The sizes past which a file is refused. docs/reference/inputs.md states them."""
 
 from hitmiss.errors import InputError
 

@@ -1,0 +1,39 @@
+"""What the site adds to the Markdown under docs/ while Sphinx builds it."""
+
+import re
+import shutil
+from pathlib import Path
+
+from scripts.site.examples import ExampleError, with_outputs
+from scripts.site.generated import with_generated
+
+MADE = "_made"  # the site's folder for what the examples write
+
+
+def _expand(app, name, source):
+    from sphinx.errors import ExtensionError
+
+    made = Path(app.outdir, MADE, name)
+    shutil.rmtree(made, ignore_errors=True)
+    address = "../" * name.count("/") + f"{MADE}/{name}"
+    try:
+        source[0] = with_generated(with_outputs(source[0], made, address))
+    except ExampleError as error:
+        raise ExtensionError(f"docs/{name}.md: {error}") from None
+
+
+def _from_root(app, path, parent, source):
+    """A file beside the README links to `docs/x.md` and `CHANGELOG.md`, which are pages here."""
+    text = source[0].replace("](docs/", "](")
+    source[0] = re.sub(r"\]\(([A-Z]+)\.md", lambda link: f"]({link[1].lower()}.md", text)
+
+
+def _from_docs(app, name, source):
+    source[0] = re.sub(r"\]\((?:\.\./)+([A-Z]+)\.md", lambda m: f"](/{m[1].lower()}.md", source[0])
+
+
+def setup(app):
+    app.connect("source-read", _from_docs)
+    app.connect("source-read", _expand)
+    app.connect("include-read", _from_root)
+    return {"parallel_read_safe": True}
