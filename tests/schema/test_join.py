@@ -5,6 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hitmiss.errors import InputError
+from hitmiss.io.ids import row_hashes
+from hitmiss.io.inputs import TableInput
 from tests.schema.reading_helpers import read, write
 
 
@@ -116,3 +118,35 @@ def test_batches_of_different_sizes_stay_aligned(tmp_path):
     truth = [pa.table({"label": labels[:11]}), pa.table({"label": labels[11:]})]
     got = read(tmp_path, truth_file=truth)
     assert got.truth == got.pred == list(map(str, labels))
+
+
+@pytest.mark.parametrize("form", ["{}", "-{}", "{:08x}-4b1d-4c5e-9f00-0123456789ab", "é {}"])
+def test_ids_that_fill_several_hash_tables(form):
+    rows = 40_000
+    order = np.random.default_rng(0).permutation(rows).tolist()
+    ids, labels = [form.format(n) for n in range(rows)], [f"c{n % 97}" for n in range(rows)]
+    truth = pa.table({"id": ids, "label": labels})
+    data = truth.rename_columns(["id", "pred"]).take(order)
+    got = read(data, truth_file=truth, id="id")
+    assert got.truth == got.pred == [labels[n] for n in order]
+    with pytest.raises(InputError, match=f"a repeated id .first: id '{ids[7]}', row 40001"):
+        read(data, truth_file=pa.concat_tables([truth, truth[7:8]]), id="id")
+
+
+def test_ids_with_the_same_hash_stay_apart(joined):
+    ids = "a-first-id-00000", "mltuidytTx6PhDYj"
+    assert len(set(row_hashes(pa.array(ids))[0])) == 1
+    got = joined("id,pred / {},a / {},b".format(*ids), "id,y / {1},b / {0},a".format(*ids), id="id")
+    assert got.truth == ["a", "b"]
+
+
+def test_a_truth_file_is_read_once(joined, monkeypatch):
+    passes, batches = [], TableInput.batches
+
+    def noted(self, *columns):
+        passes.append(self.key)
+        return batches(self, *columns)
+
+    monkeypatch.setattr(TableInput, "batches", noted)
+    assert joined("id,pred / 1,a / 2,b", "id,y / 2,b / 1,a", id="id").truth == ["a", "b"]
+    assert passes.count("truth_file") == 1

@@ -1,5 +1,8 @@
 """Ids as text that does not depend on the type of their column, and as hashes of that text."""
 
+from collections.abc import Sequence
+from functools import reduce
+
 import numpy as np
 import pyarrow as pa
 
@@ -8,7 +11,15 @@ from hitmiss.formulas.arrays import Bools, Ints
 from hitmiss.io import cells
 from hitmiss.io.buffers import from_numpy, from_texts, nulls, to_numpy
 
-__all__ = ["Hashes", "combined", "id_hashes", "id_texts", "number_hashes", "row_hashes"]
+__all__ = [
+    "Hashes",
+    "combined",
+    "fingerprints",
+    "id_hashes",
+    "id_texts",
+    "number_hashes",
+    "row_hashes",
+]
 
 _DIGITS = 18  # that always fit 64 bits
 _ODD = np.uint64(0x9E3779B97F4A7C15)
@@ -32,6 +43,8 @@ def id_texts(array: pa.Array) -> pa.Array:
     if kind not in (pa.string(), pa.large_string(), pa.string_view()):
         codes, texts = cells.texts(array)
         return from_texts(texts).take(from_numpy(codes))
+    if _is_tidy(array):
+        return array.cast(pa.large_string())
     text = pc.utf8_trim_whitespace(array.cast(pa.large_string()))
     if (to_numpy(pc.match_substring(text, ".0")) & ~nulls(text)).any():
         text = pc.replace_substring_regex(text, r"^(-?\d+)\.0+$", r"\1")
@@ -56,29 +69,49 @@ def id_hashes(array: pa.Array) -> tuple[Hashes, Bools]:
 def row_hashes(array: pa.Array) -> tuple[Hashes, Bools]:
     """As `id_hashes`, but quick on a column whose values all differ: a whole number is hashed as
     one, and text eight bytes at a time. Saved tallies hold both kinds, so neither may change."""
-    kind, missing = array.type, nulls(array)
+    hashes, _, missing = _checked_hashes(array)
+    return hashes, missing
+
+
+def fingerprints(columns: Sequence[pa.Array]) -> tuple[Hashes, Bools]:
+    """128 bits for each row's id, as two columns; and which ids lack a part. One hash is too few
+    to match rows on: of a billion ids, two would share it in one table out of 40."""
+    hashes, checks, absent = zip(*map(_checked_hashes, columns), strict=True)
+    keys = np.empty((len(columns[0]), 2), np.uint64)
+    keys[:, 0] = reduce(combined, hashes)
+    keys[:, 1] = reduce(combined, checks + hashes[1:])
+    missing = reduce(np.logical_or, absent)
+    if missing.any():
+        keys[missing] = 0
+    return keys, missing
+
+
+def _checked_hashes(array: pa.Array) -> tuple[Hashes, Hashes, Bools]:
+    """Between the two results of `row_hashes`, a second hash. It is 0 for a whole number, since
+    no two of those share the first."""
+    kind, missing, zeros = array.type, nulls(array), np.zeros(len(array), np.uint64)
     if missing.all():
-        return np.zeros(len(array), np.uint64), missing
+        return zeros, zeros, missing
     if pa.types.is_dictionary(kind):
-        hashes, absent = row_hashes(array.dictionary)
+        hashes, checks, absent = _checked_hashes(array.dictionary)
         codes = np.where(missing, 0, to_numpy(array.indices))
-        return np.where(missing, np.uint64(0), hashes[codes]), missing | absent[codes]
+        return np.where(missing, zeros, hashes[codes]), checks[codes], missing | absent[codes]
     if pa.types.is_integer(kind) and not missing.any():
         values = to_numpy(array)
         if values.min() >= 0 and values.max() < 10**_DIGITS:
-            return number_hashes(values), missing
+            return number_hashes(values), zeros, missing
     if kind in (pa.string(), pa.large_string()) and _is_number(array).all():
         # A cast imports Arrow's compute functions, which takes longer than parsing a few ids.
         few = len(array) <= 20_000
         parsed = np.array(array.to_pylist(), np.int64) if few else to_numpy(array.cast(pa.int64()))
-        return number_hashes(parsed), missing
+        return number_hashes(parsed), zeros, missing
     texts = array if _is_tidy(array) else id_texts(array)
-    hashes, numbers, missing = _word_hashes(texts), _is_number(texts), nulls(texts)
+    (hashes, checks), numbers, missing = _word_hashes(texts), _is_number(texts), nulls(texts)
     if numbers.any():
         whole = texts.filter(from_numpy(numbers)).cast(pa.int64())
-        hashes[numbers] = number_hashes(to_numpy(whole))
+        hashes[numbers], checks[numbers] = number_hashes(to_numpy(whole)), 0
     hashes[missing] = 0
-    return hashes, missing
+    return hashes, checks, missing
 
 
 def number_hashes(numbers: Ints) -> Hashes:
@@ -118,7 +151,7 @@ def _is_tidy(texts: pa.Array) -> bool:
     if texts.type not in (pa.string(), pa.large_string()) or texts.null_count:
         return False
     ends, content = _bytes_of(texts)
-    if np.diff(ends).min() == 0:
+    if not len(texts) or np.diff(ends).min() == 0:
         return False
     first, last = content[ends[:-1]], content[ends[1:] - 1]
     if min(first.min(), last.min()) <= ord(" ") or max(first.max(), last.max()) > ord("~"):
@@ -126,23 +159,28 @@ def _is_tidy(texts: pa.Array) -> bool:
     return first.min() > ord("9") or ord(".") not in content
 
 
-def _word_hashes(texts: pa.Array) -> Hashes:
+def _word_hashes(texts: pa.Array) -> tuple[Hashes, Hashes]:
+    """The last of the states that a text's words lead through, and the sum of them all."""
     ends, content = _bytes_of(texts)
     padded = np.concatenate([content, np.zeros(8, np.uint8)])
     words = np.ndarray(len(content) + 1, "<u8", padded, strides=(1,))  # one from every byte
-    starts, left = ends[:-1], np.diff(ends)
-    hashes, rows = number_hashes(-1 - left), np.arange(len(left))
-    state = hashes
+    starts, lengths = ends[:-1].astype(np.intp), np.diff(ends)
+    hashes, rows = number_hashes(-1 - lengths), np.arange(len(lengths))
+    sums, done = hashes.copy(), 0
+    state, total = hashes, sums
     while len(rows):
-        word = words[starts]
-        if left.min() < 8:
-            word <<= (8 * (8 - np.minimum(left, 8))).astype(np.uint64)
+        word = words[done:][starts]
+        done += 8
+        if (shortest := lengths.min()) < done:
+            word <<= (8 * np.maximum(done - lengths, 0)).astype(np.uint64)
         state = _mixed(state ^ word)
-        if not (more := left > 8).all():
-            hashes[rows] = state
-            rows, state, starts, left = rows[more], state[more], starts[more], left[more]
-        starts, left = starts + 8, left - 8
-    return hashes
+        total += state
+        if shortest <= done:
+            hashes[rows], sums[rows] = state, total
+            more = np.flatnonzero(lengths > done)
+            rows, state, total = rows[more], state[more], total[more]
+            starts, lengths = starts[more], lengths[more]
+    return hashes, sums
 
 
 def _hashed(texts: pa.Array) -> Hashes:

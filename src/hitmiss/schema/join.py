@@ -1,17 +1,14 @@
-"""Putting the rows of two tables side by side: by id, or by position."""
+"""Putting the rows of two tables side by side: the columns of ids, and matching by position."""
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import accumulate
 
-import numpy as np
 import pyarrow as pa
 
 from hitmiss.advice import option
 from hitmiss.errors import InputError, counted, quoted
-from hitmiss.formulas.arrays import Bools, Ints
-from hitmiss.io.buffers import from_texts, nulls, to_numpy, whole
+from hitmiss.io.buffers import from_texts, whole
 from hitmiss.io.formats.values import from_values
 from hitmiss.io.ids import id_hashes, id_texts
 from hitmiss.io.inputs import Input, InputBatch
@@ -19,73 +16,6 @@ from hitmiss.io.names import Kind, meaning, squashed
 from hitmiss.schema.roles import select
 
 _BETWEEN = "\x1f"  # the parts of an id of several columns
-
-
-@dataclass(frozen=True)
-class Ids:
-    """A table's ids as text, with the means to say where each one is."""
-
-    texts: pa.Array
-    batch: InputBatch
-    passing: Bools | None = None  # the rows that filters let through, if there are any
-
-    @classmethod
-    def read(cls, table: Input, name: str, passing: Bools | None = None) -> "Ids":
-        table.check_rows()
-        columns = id_columns(table, name)
-        batches = table.batches(columns)
-        batch = gathered(p._replace(columns={name: key_texts(p.columns, columns)}) for p in batches)
-        return cls(batch.columns[name], batch, passing)
-
-    def wanted(self, rows: Bools) -> Bools:
-        """Those of these rows that no filter leaves out."""
-        return rows if self.passing is None else rows & self.passing
-
-    def text(self, row: int) -> str:
-        return quoted((self.texts[row].as_py() or "").replace(_BETWEEN, ", "))
-
-    def first(self, rows: Bools) -> str:
-        """The first of these rows, as in "id '103', line 5"."""
-        row = int(rows.argmax())
-        return f"id {self.text(row)}, {self.batch.place(row)}"
-
-
-@dataclass(frozen=True)
-class Pairing:
-    """For each row of either table, its partner's row in the other, or -1."""
-
-    left: Ints
-    right: Ints
-
-
-def pair(left: Ids, right: Ids) -> Pairing:
-    """Match rows on their ids. An empty or repeated id is an error, unless it is filtered out."""
-    coded = pa.concat_arrays([left.texts, right.texts]).dictionary_encode(null_encoding="encode")
-    codes = np.split(to_numpy(coded.indices), [len(left.texts)])
-    places = []
-    for ids, own in zip((left, right), codes, strict=True):
-        if ids.texts.null_count and (empty := ids.wanted(nulls(ids.texts))).any():
-            raise _id_error(ids, int(empty.sum()), "no id", ids.batch.place(int(empty.argmax())))
-        rows = np.arange(len(own))
-        place = np.full(len(coded.dictionary), len(own))
-        wanted = slice(None) if ids.passing is None else ids.passing
-        np.minimum.at(place, own[wanted], rows[wanted])
-        if (repeats := ids.wanted(place[own] != rows)).any():
-            raise _id_error(ids, int(repeats.sum()), "a repeated id", ids.first(repeats))
-        # A filtered row takes its partner out with it. But where the filter picks one of several
-        # stacked models, another model's row must not hide that this one has none.
-        if ids.passing is not None and np.bincount(own[~nulls(ids.texts)]).max(initial=0) < 2:
-            place[own] = rows
-        places.append(np.where(place == len(own), -1, place))
-    return Pairing(places[1][codes[0]], places[0][codes[1]])
-
-
-def _id_error(ids: Ids, count: int, what: str, first: str) -> InputError:
-    return InputError(
-        f"{counted(count, 'row')} of {ids.batch.source} {'has' if count == 1 else 'have'} {what} "
-        f"(first: {first}).\nEach row needs an id of its own to be matched on. An id may be "
-        f"several columns, and {option('filter')} can pick one model's rows."
-    )
 
 
 def id_columns(table: Input, name: str) -> tuple[str, ...]:
@@ -105,6 +35,12 @@ def key_texts(columns: Mapping[str, pa.Array], names: Sequence[str]) -> pa.Array
     import pyarrow.compute as pc
 
     return pc.binary_join_element_wise(*texts, from_texts([_BETWEEN])[0])
+
+
+def shown_id(columns: Sequence[pa.Array], row: int) -> str:
+    """One row's id, for a message."""
+    texts = [id_texts(column[row : row + 1])[0].as_py() for column in columns]
+    return quoted("" if None in texts else ", ".join(texts).replace(_BETWEEN, ", "))
 
 
 def gathered(batches: Iterable[InputBatch]) -> InputBatch:
@@ -186,10 +122,7 @@ def in_step(
         balance += int(ours.sum()) - int(theirs.sum())
         if problem is None and (ours != theirs).any():
             row = int((ours != theirs).argmax())
-            mine, yours = (
-                quoted(id_texts(array[row : row + 1])[0].as_py() or "")
-                for array in (one.columns[column], two.columns[other])
-            )
+            mine, yours = shown_id([one.columns[column]], row), shown_id([two.columns[other]], row)
             problem = InputError(
                 f"the rows are not in the same order: {quoted(column)} is {mine} in "
                 f"{one.where(row)}, but {yours} in {two.where(row)}.\n"

@@ -21,6 +21,7 @@ from hitmiss.schema.axes import flattened, with_saved_arrays
 from hitmiss.schema.batches import Chunk, ReadPlan
 from hitmiss.schema.columns.tagged import as_sentences
 from hitmiss.schema.indexes import check_indexes, row_index, row_objects
+from hitmiss.schema.matching import Ids, pair
 from hitmiss.schema.planning import plan
 from hitmiss.schema.request import Request
 from hitmiss.schema.roles import select
@@ -120,6 +121,7 @@ class Source:
             *self.read_plan.watch.role_columns(),
         )
         named = {column for role in labels if role.input == key for column in role.columns}
+        named.update(join.id_columns(table, self._id) if self._id else ())
         amounts = [c for c in set(columns) - numeric - named if meaning(c).kind is not Kind.ID]
         return table.batches(columns, numeric, amounts)
 
@@ -141,7 +143,7 @@ class Source:
                 c for role in (roles.true, roles.pred, roles.score) if role for c in role.columns
             ]
             shared = join.shared_ids(self.inputs[DATA], self.inputs[TRUTH_FILE], taken)
-        checked = [pair for ids in shared for pair in zip((DATA, TRUTH_FILE), ids, strict=True)]
+        checked = [one for ids in shared for one in zip((DATA, TRUTH_FILE), ids, strict=True)]
         stream = self._aligned(self.inputs, [*extra, *checked])
         for ids in shared:
             data, truth = self._tables
@@ -152,9 +154,14 @@ class Source:
 
     def _by_id(self, name: str, extra: Extra) -> Iterator[Chunk]:
         """The data streams past the truth file, which is held in memory."""
-        stage = self.read_plan.stage
-        ours, theirs = (join.Ids.read(table, name, stage.passing(table)) for table in self._tables)
-        partners = join.pair(ours, theirs)
+        stage, (data, table) = self.read_plan.stage, self._tables
+        ours = Ids.read(data, name, stage.passing(data))
+        keys = join.id_columns(table, name)
+        kept = self.read_plan.columns(TRUTH_FILE)[0] + [c for key, c in extra if key == TRUTH_FILE]
+        kept += keys if self.settings.missing == "wrong" else ()
+        both = self._batches(TRUTH_FILE, [*extra, *((TRUTH_FILE, c) for c in keys)])
+        theirs = Ids.read(table, name, stage.passing(table), both, kept)
+        partners, truth = pair(ours, theirs), theirs.batch
         lonely, unanswered = ours.wanted(partners.left < 0), theirs.wanted(partners.right < 0)
         if lonely.any() and (partners.left < 0).all():
             raise InputError(
@@ -165,10 +172,9 @@ class Source:
         adjust = self.settings.adjust  # a row that the truth file lacks is then unlabelled
         gaps = () if adjust else self._unmatched(ours, lonely, theirs, answer=False)
         gaps += self._unmatched(theirs, unanswered, ours, answer=True)
-        keys = join.id_columns(self.inputs[TRUTH_FILE], name) if unanswered.any() else ()
-        truth = join.gathered(self._batches(TRUTH_FILE, [*extra, *((TRUTH_FILE, c) for c in keys)]))
         # A filtered row needs no partner, so any will do until the stage has counted it out.
         places, done = np.where(lonely, -1, np.maximum(partners.left, 0)), 0
+        del ours, theirs, partners
         stream = self._aligned([key for key in self.inputs if key != TRUTH_FILE], extra)
         for batches, start in _in_shards(stream):
             rows = places[done : done + batches[DATA].rows]
@@ -187,12 +193,10 @@ class Source:
             gaps = ()
         if self.settings.missing == "wrong" and unanswered.any():
             absent = truth.take(np.flatnonzero(unanswered))
-            names = zip(join.id_columns(self.inputs[DATA], name), keys, strict=True)
+            names = zip(join.id_columns(data, name), keys, strict=True)
             yield self._unanswered(absent, {a: absent.columns[b] for a, b in names}, extra)
 
-    def _unmatched(
-        self, ids: join.Ids, rows: Bools, other: join.Ids, answer: bool
-    ) -> tuple[Gap, ...]:
+    def _unmatched(self, ids: Ids, rows: Bools, other: Ids, answer: bool) -> tuple[Gap, ...]:
         if not rows.any():
             return ()
         fate, fix = missing_fate(self.settings, answer, unlabelled=not answer)

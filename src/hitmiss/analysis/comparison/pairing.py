@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from hitmiss.advice import option
 from hitmiss.analysis.comparison.joint import JointTable, joined, tidied
@@ -60,9 +61,8 @@ class PairedModels(NamedTuple):
     groupings: Groupings
 
 
-def ids_of(chunk: Chunk) -> join.Ids:
-    part = chunk.batch._replace(line=chunk.line)
-    return join.Ids(join.key_texts(chunk.extra, list(chunk.extra)), part)
+def ids_of(chunk: Chunk) -> pa.Array:
+    return join.key_texts(chunk.extra, list(chunk.extra))
 
 
 def _borrows_scores(own: Source, sources: Sources, one_table: bool) -> bool:
@@ -132,7 +132,7 @@ class JointCounter(Accumulator[PairedRows, PairedModels]):
     def _place(self, chunk: Chunk, row: int) -> str:
         line = chunk.where(row) if self.remote else f"{chunk.batch.unit} {chunk.line(row)}"
         ids = ids_of(chunk.take(np.array([row]))) if chunk.extra else None
-        return f"id {ids.text(0)}, {line}" if ids and not ids.texts.null_count else line
+        return line if ids is None or ids.null_count else f"id {join.shown_id([ids], 0)}, {line}"
 
     def _lonely(self, chunks: Sequence[Chunk]) -> Iterator[tuple[Mismatch, Ints]]:
         for at, other in enumerate(chunks[1:], 1):
@@ -169,7 +169,7 @@ class JointCounter(Accumulator[PairedRows, PairedModels]):
 
     def _unique_ids(self, chunks: Sequence[Chunk]) -> tuple[Hashes, ...]:
         """Files with ids stream while they are in step; at any doubt they are joined instead."""
-        ours, *others = (ids_of(chunk).texts for chunk in chunks)
+        ours, *others = map(ids_of, chunks)
         if not all(map(ours.equals, others)) or any(len(rows) for _, rows in self._lonely(chunks)):
             raise OutOfStepError
         if not self.unique_ids:  # an id that nobody named may repeat, as a patient's does

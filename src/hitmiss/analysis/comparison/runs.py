@@ -13,9 +13,8 @@ import numpy as np
 from hitmiss.analysis.comparison.requests import file_names
 from hitmiss.analysis.comparison.tables import has_id
 from hitmiss.errors import InputError, listed, quoted
-from hitmiss.io.ids import row_hashes
 from hitmiss.io.inputs import DATA, TableInput
-from hitmiss.schema import join
+from hitmiss.schema.matching import Ids
 from hitmiss.schema.request import Request
 from hitmiss.schema.source import open_source
 from hitmiss.tally.files import paths_of
@@ -51,7 +50,7 @@ def _hold_the_same_rows(request: Request, tables: Sequence[Any]) -> bool:
     inputs = [TableInput.open(DATA, table, request.file) for table in tables]
     if request.id is not None or all(map(has_id, inputs)):
         key = request.id or "id"
-        one, other = (row_hashes(join.Ids.read(table, key).texts)[0] for table in inputs)
+        one, other = (Ids.read(table, key).keys[:, 0] for table in inputs)
         return bool(len(one) and np.isin(one, other).mean() > 0.5)
     sources = (open_source(replace(request, data=table, by=None)) for table in tables)
     first, second = (next(source.chunks()).rows.truth for source in sources)

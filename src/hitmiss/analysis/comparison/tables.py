@@ -17,13 +17,13 @@ from hitmiss.counting.rows import COST_ROLES
 from hitmiss.engines import accumulator, local
 from hitmiss.engines.accumulator import CountsAlone, OutOfStepError, Subtotal, about, by_row_advice
 from hitmiss.engines.dispatch import accumulate, is_remote
-from hitmiss.io.ids import row_hashes
 from hitmiss.io.inputs import DATA, TRUTH_FILE, Input
 from hitmiss.io.names import squashed
 from hitmiss.io.shared import SharedInput
 from hitmiss.schema import join
 from hitmiss.schema.crossing import has_all
 from hitmiss.schema.indexes import check_indexes
+from hitmiss.schema.matching import Ids, pair
 from hitmiss.schema.request import Request
 from hitmiss.schema.roles import RoleColumns
 from hitmiss.schema.source import Chunk, Source
@@ -102,10 +102,8 @@ def _truth_advice(reference: Source | None, sides: Mapping[str, Input]) -> str:
 
 def _filter_like(source: Source, leader: Source, key: str) -> None:
     """Make a file that lacks a filter's column lose the ids that the first file loses."""
-    ids = join.Ids.read(
-        leader.inputs[DATA], key, leader.read_plan.stage.passing(leader.inputs[DATA])
-    )
-    hashes = row_hashes(ids.texts)[0]
+    ids = Ids.read(leader.inputs[DATA], key, leader.read_plan.stage.passing(leader.inputs[DATA]))
+    hashes = ids.keys[:, 0]
     lost = np.setdiff1d(hashes, hashes[ids.wanted(np.ones(len(hashes), bool))])
     step = ExcludeIds(RoleColumns(DATA, join.id_columns(source.inputs[DATA], key)), lost)
     source.read_plan = replace(source.read_plan, stage=Stage((step, *source.read_plan.stage.steps)))
@@ -170,8 +168,7 @@ def _whole(name: str, source: Source) -> tuple[Chunk, Ledger]:
     with about(name):
         chunks = list(source.chunks())
     ids = join.gathered(
-        c.batch._replace(columns={"id": ids_of(c).texts}, rows=len(c.rows), line=c.line)
-        for c in chunks
+        c.batch._replace(columns={"id": ids_of(c)}, rows=len(c.rows), line=c.line) for c in chunks
     )
     gaps = add_gaps(gap for chunk in chunks for gap in chunk.gaps)
     census = sum((chunk.census for chunk in chunks), Census())
@@ -186,15 +183,15 @@ def _joined_on_ids(sources: Mapping[str, ModelSource], counter: JointCounter) ->
     for source, ledger in zip(sources.values(), ledgers, strict=True):
         if rows_with(ledger.gaps, "dropped"):  # a row that was dropped may hide a repeated id
             data = source.inputs[DATA]
-            every = join.Ids.read(
+            every = Ids.read(
                 data, ",".join(source.id_columns), source.read_plan.stage.passing(data)
             )
-            join.pair(every, every)
+            pair(every, every)
     if counter.settings.spans:
         chunks = tuple(map(by_sentence, chunks))
-    ids, ordered = [join.Ids(c.batch.columns["id"], c.batch) for c in chunks], [chunks[0]]
+    ids, ordered = [Ids.held(c.batch) for c in chunks], [chunks[0]]
     for at, chunk in enumerate(chunks[1:], 1):
-        partners = join.pair(ids[0], ids[at])
+        partners = pair(ids[0], ids[at])
         for models, lonely in (((0, at), partners.left < 0), ((at, 0), partners.right < 0)):
             if lonely.any():
                 raise counter.lonely(

@@ -108,7 +108,9 @@ class DelimitedTable(Named):
 
     def _batch(self, block: RecordBlock, types: Mapping[str, pa.DataType]) -> Batch:
         columns = self._parse(block.data, types)
-        if columns is None or (self._may_hold_filler(columns) and not self._rows(block).all()):
+        if columns is None or (
+            self._may_hold_filler(block, columns) and not self._rows(block).all()
+        ):
             is_row = self._rows(block)
             if (block.widths[is_row] != self._layout.width).any():
                 self._check_spans(block)
@@ -161,7 +163,7 @@ class DelimitedTable(Named):
             return None
         return dict(zip(types, map(whole, table.columns), strict=True))
 
-    def _may_hold_filler(self, columns: Mapping[str, pa.Array]) -> bool:
+    def _may_hold_filler(self, block: RecordBlock, columns: Mapping[str, pa.Array]) -> bool:
         """Whether some row could be empty, or the header again, going by the columns read."""
         headings = self._layout.headings or [""] * self._layout.width
         arrays = sorted(columns.items(), key=lambda item: item[1].type != pa.float64())
@@ -174,7 +176,9 @@ class DelimitedTable(Named):
                 values = {value.strip("\ufeff \t") for value in array.dictionary.to_pylist()}
                 if values.isdisjoint(("", headings[self.place[name]].strip())):
                     return False
-        return self._layout.width > 1
+        header = (self._layout.header or b"\0").rstrip(self._layout.separator)
+        filled = any(array.type == pa.string() and _all_filled(array) for _, array in arrays)
+        return self._layout.width > 1 and (not filled or header in block.data)
 
     def _rows(self, block: RecordBlock) -> NDArray[np.bool_]:
         """Which records are rows: not empty, nor the header again."""
@@ -250,6 +254,15 @@ class DelimitedTable(Named):
             f"{counted(count, 'line')} of {self.name} {'does' if count == 1 else 'do'} not have "
             f"{counted(width, 'field')} (first: {first}).\n{advice}"
         )
+
+
+def _all_filled(cells: pa.Array) -> bool:
+    """A quick proof that no cell is blank: each starts with something visible."""
+    if not len(cells):
+        return True
+    _, offsets, data = cells.buffers()
+    ends = np.frombuffer(offsets, np.int32, len(cells) + 1, 4 * cells.offset)
+    return bool(np.diff(ends).all() and np.frombuffer(data, np.uint8)[ends[:-1]].min() > ord(" "))
 
 
 def _with_nulls(cells: pa.Array) -> pa.Array:

@@ -18,12 +18,11 @@ from hitmiss.formulas.arrays import Bools
 from hitmiss.io import cells
 from hitmiss.io.buffers import from_texts
 from hitmiss.io.cells import as_label
-from hitmiss.io.ids import Hashes, row_hashes
+from hitmiss.io.ids import Hashes, fingerprints
 from hitmiss.io.inputs import Input
 from hitmiss.io.numerals import Where, looks_missing, looks_numeric
 from hitmiss.schema import encode
 from hitmiss.schema.checks import class_names, has_many
-from hitmiss.schema.join import key_texts
 from hitmiss.schema.request import Request
 from hitmiss.schema.roles import RoleColumns
 from hitmiss.schema.spelling import NUMBER, as_number, spelling
@@ -203,8 +202,9 @@ class ExcludeIds:
     numeric = False
 
     def apply(self, staged: Staged) -> Staged:
-        ids = key_texts(staged.batches[self.role.input].columns, self.role.columns)
-        rows = np.isin(row_hashes(ids)[0], self.hashes)
+        columns = staged.batches[self.role.input].columns
+        keys, _ = fingerprints([columns[name] for name in self.role.columns])
+        rows = np.isin(keys[:, 0], self.hashes)
         return staged.without(rows, self.role.input, "are filtered out of another file", "filtered")
 
 
