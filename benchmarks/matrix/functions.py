@@ -71,7 +71,8 @@ def _cells(bench: Bench, job: Job, make: Any, weighted: bool) -> Iterator[str]:
         calls = job.calls(make(job.form, rows), _weights(rows) if weighted else None)
         if large:  # a peer that was far behind cannot be the fastest now
             best = min(time for key, time in seconds.items() if key != "hitmiss")
-            calls = {k: call for k, call in calls.items() if k == SKLEARN or seconds[k] < 2 * best}
+            behind = {key for key, time in seconds.items() if time > 2 * best}
+            calls = {k: call for k, call in calls.items() if k not in behind - {"hitmiss", SKLEARN}}
         seconds, last = _seconds(bench, job, calls, 1 if rows > SIZES[0] else bench.rounds), rows
         yield _cell(seconds) + f" ({short(rows)})" * (rows < size)
 
