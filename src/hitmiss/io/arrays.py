@@ -15,7 +15,14 @@ from hitmiss.errors import InputError, listed, quoted
 from hitmiss.io.cells import as_label
 from hitmiss.io.formats.frames import converted
 from hitmiss.io.formats.records import fields_in, has_fields
-from hitmiss.io.formats.values import from_array, from_tensor, from_values, standard_floats
+from hitmiss.io.formats.values import (
+    fixed_width_texts,
+    from_array,
+    from_tensor,
+    from_values,
+    recurring_texts,
+    standard_floats,
+)
 from hitmiss.io.inputs import Column, Input, InputBatch
 from hitmiss.io.names import is_counted_from_zero
 
@@ -102,7 +109,7 @@ class ArrayInput(Input):
             if values.dtype.kind in "biuf" and not np.ma.isMaskedArray(values):
                 return values if values.ndim == 2 else from_array(values)
             if values.dtype.kind in "US" and values.ndim == 1:
-                return _fixed_width_texts(values)
+                return fixed_width_texts(values)
         if not isinstance(values, list) and str(getattr(values, "dtype", "")) != "object":
             return converted(values)
         values = values if isinstance(values, list) else list(values.tolist())
@@ -113,7 +120,7 @@ class ArrayInput(Input):
                 "Pass one field of each, as in [row['label'] for row in rows]."
             )
         self.has_sets |= isinstance(first, Set)
-        coded = _repeated_texts(values) if type(first) is str else None
+        coded = recurring_texts(values)
         return from_values(values) if coded is None else coded
 
 
@@ -185,27 +192,3 @@ def _plain(values: Any, name: str) -> Any:
         with suppress(TypeError, OverflowError):  # some item is no 64-bit integer
             return np.frombuffer(packed.array("q", items), np.int64)
     return items
-
-
-def _repeated_texts(values: list[Any]) -> pa.Array | None:
-    """A few strings that recur, as a dictionary array. Encoding each is ten times slower."""
-    try:
-        distinct = set(values)
-    except TypeError:
-        return None
-    if len(distinct) > 255 or any(type(value) is not str for value in distinct):
-        return None
-    places = {value: place for place, value in enumerate(sorted(distinct))}
-    codes = np.frombuffer(bytes(map(places.__getitem__, values)), np.uint8)
-    return pa.DictionaryArray.from_arrays(from_array(codes), from_values(list(places)), safe=False)
-
-
-def _fixed_width_texts(values: Any) -> pa.Array:
-    """NumPy strings, hashed as runs of bytes so that none becomes a Python object twice."""
-    if not values.itemsize:
-        return from_values(values.tolist())
-    raw = pa.py_buffer(np.ascontiguousarray(values).view(np.uint8))
-    coded = pa.Array.from_buffers(pa.binary(values.itemsize), len(values), [None, raw])
-    coded = coded.dictionary_encode()
-    distinct = np.frombuffer(coded.dictionary.buffers()[1], values.dtype, len(coded.dictionary))
-    return pa.DictionaryArray.from_arrays(coded.indices, from_values(distinct.tolist()), safe=False)

@@ -5,7 +5,7 @@ longer than a whole report on a small file.
 """
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pyarrow as pa
@@ -44,10 +44,16 @@ def from_numpy(values: NDArray[Any], missing: NDArray[np.bool_] | None = None) -
 
 def from_texts(texts: Sequence[str | None]) -> pa.Array:
     """A string array, null for None."""
-    encoded = [text.encode(errors="backslashreplace") if text else b"" for text in texts]
-    missing = np.array([text is None for text in texts], bool) if None in texts else None
-    offsets = _offsets(np.fromiter(map(len, encoded), np.int64, len(encoded)))
-    buffers = [_validity(missing), offsets, pa.py_buffer(b"".join(encoded))]
+    missing, filled = None, cast(Sequence[str], texts)
+    try:
+        joined = "".join(filled)
+    except TypeError:
+        missing, filled = np.array([t is None for t in texts], bool), [t or "" for t in texts]
+        joined = "".join(filled)
+    # In ASCII, a text is as long as its bytes.
+    sized = filled if joined.isascii() else [t.encode(errors="backslashreplace") for t in filled]
+    offsets = _offsets(np.fromiter(map(len, sized), np.int64, len(sized)))
+    buffers = [_validity(missing), offsets, pa.py_buffer(joined.encode(errors="backslashreplace"))]
     return pa.Array.from_buffers(pa.large_string(), len(texts), buffers)
 
 

@@ -84,6 +84,7 @@ class Input:
     def __init__(self, key: str) -> None:
         self.key = key
         self._texts: dict[str, Coded] = {}
+        self._lists: dict[str, bool] = {}
         self._numbers: dict[str, Floats | None] = {}
 
     @cached_property
@@ -115,7 +116,7 @@ class Input:
         empty = dict.fromkeys(self.columns, pa.nulls(sample.rows, pa.string()))
         other = copy(self)
         other.head = sample._replace(columns=empty | dict(sample.columns))
-        other._texts, other._numbers = {}, {}
+        other._texts, other._lists, other._numbers = {}, {}, {}
         return other
 
     def texts(self, column: str) -> Coded:
@@ -132,7 +133,9 @@ class Input:
 
     def is_list(self, column: str) -> bool:
         array = self.head.columns[column]
-        return not isinstance(array, pa.Array) or cells.is_list(array)
+        if column not in self._lists:
+            self._lists[column] = not isinstance(array, pa.Array) or cells.is_list(array)
+        return self._lists[column]
 
     def sets(self, column: str, rows: int | None = None) -> list[tuple[str, ...]]:
         """The distinct lists in the first rows of a column."""
@@ -154,7 +157,7 @@ class Input:
         if column not in self._numbers:
             self._numbers[column] = None
             with suppress(InputError):
-                if cells.is_list(array):
+                if self.is_list(column):
                     self._numbers[column] = cells.number_rows(array, str)
                 else:
                     self._numbers[column] = cells.numbers(array, str)[:, None]

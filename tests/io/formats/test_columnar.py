@@ -147,3 +147,31 @@ def test_a_matrix_in_a_dict_is_a_list_column(opened):
 def test_what_is_not_a_table(opened, data, message):
     with pytest.raises(InputError, match=message):
         opened(data)
+
+
+@pytest.mark.parametrize("holder", [list, lambda values: np.array(values, object)])
+@pytest.mark.parametrize(
+    ("odd", "labels"),
+    [
+        ([None, float("nan"), " "], [None, None, None]),
+        ([1, True, 1.0, 2.5], ["1", "True", "1", "2.5"]),
+        (["é", "\udc00"], ["é", r"\udc00"]),
+    ],
+)
+def test_odd_values_among_many_recurring_texts(read, holder, odd, labels):
+    usual = ["a", "b"] * 1000
+    assert read({"y": holder(usual + odd + usual)})["y"] == usual + labels + usual
+
+
+@pytest.mark.parametrize("usual", [1, 0.5])
+@pytest.mark.parametrize("large", [2**53 + 1, -(2**63), 2**64 + 1, 10**400], ids=range(4))
+def test_large_whole_numbers_keep_their_digits(read, usual, large):
+    assert read({"y": [usual, None, large]})["y"] == [str(usual), None, str(large)]
+
+
+@pytest.mark.parametrize("dtype", ["U4", ">U4", "S4", object])
+def test_recurring_texts_are_encoded_once(opened, dtype):
+    texts = ["ham", "spam"] * 1000
+    (batch,) = opened({"y": np.array(texts, dtype)}).batches(["y"])
+    assert batch.columns["y"].to_pylist() == texts
+    assert len(batch.columns["y"].dictionary) == 2

@@ -156,6 +156,9 @@ def as_array(rows):
         ("0.5", "2.0", ("0.5", "2")),
         ("0.5", "NaN", ("0.5", None)),
         ("0.5", "-Infinity", ("0.5", "-inf")),
+        ('"a"', "NaN", ("a", None)),
+        ('"a"', '"b NaN, c"', ("a", "b NaN, c")),
+        ('"a"', r'"}, {\"n\""', ("a", '}, {"n"')),
         ("null", '"late"', (None, "late")),
         ('"2026-01-01"', '"2026-01-02 10:00:00"', ("2026-01-01", "2026-01-02 10:00:00")),
         ('"a"', r'"\udc00"', ("a", r"\udc00")),
@@ -178,6 +181,7 @@ def test_an_odd_value_far_down_is_read_as_typed(read, small_blocks, layout, usua
         ('{"a": Inf}', "line 51"),
         ('{"a": -NaN}', "line 51"),
         ('{"a": 0.5}}', "line 51"),
+        ('{"a": 0.5, "b": "x\ny"}', "line 51"),
         ("null", "51 .* not an object"),
         ('{"a": 0.5, "a": 1.5}', "'a' twice"),
         ('{"a": ' + "1" * 5000 + "}", "too long"),
@@ -209,7 +213,7 @@ def test_rows_are_parsed_once_however_many_passes(opened, small_blocks, monkeypa
             name,
             lambda text, *a, f=parse, **k: sizes.append(len(text)) or f(text, *a, **k),
         )
-    text = layout(LINES.splitlines() * 200)
+    text = layout([*LINES.splitlines()[:2], '{"y": NaN, "p": NaN}'] * 200)
     table = opened(text)
     for _ in range(2):
         assert sum(len(batch.columns["y"]) for batch in table.batches(["y"])) == 600

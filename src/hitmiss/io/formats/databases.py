@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing, contextmanager
 from importlib import import_module
 from importlib.util import find_spec
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +13,12 @@ import pyarrow as pa
 
 from hitmiss.advice import option
 from hitmiss.errors import InputError, listed, nearest, quoted
-from hitmiss.io.formats.columnar import ColumnarTable, schema_fields
+from hitmiss.io.formats.columnar import ColumnarTable, schema_fields, sliced
 from hitmiss.io.formats.files import InputFile
 from hitmiss.io.formats.frames import frame_table
 from hitmiss.io.formats.streams import cursor_columns
 from hitmiss.io.formats.values import from_values
-from hitmiss.io.table import Table
+from hitmiss.io.table import HEAD_ROWS, Table
 
 _FETCH_ROWS = 2**15  # that are Python objects at one time
 
@@ -97,7 +98,7 @@ def _sqlite_table(path: Path, name: str, wanted: str | None) -> Table:
     def scan(tops: Sequence[int], size: int) -> Iterator[Sequence[pa.Array]]:
         with query(f"SELECT {_selection(columns, tops)} FROM {table} {order}") as rows:
             while some := rows.fetchmany(min(size, _FETCH_ROWS)):
-                yield [from_values([row[at] for row in some]) for at in range(len(tops))]
+                yield [from_values(list(map(itemgetter(at), some))) for at in range(len(tops))]
 
     return ColumnarTable(name, [(column, None) for column in columns], scan, None)
 
@@ -111,26 +112,34 @@ def _duckdb_table(path: Path, name: str, wanted: str | None) -> Table:
     duckdb = import_module("duckdb")
 
     @contextmanager
-    def query(sql: str) -> Iterator[Any]:
+    def connection() -> Iterator[Any]:
         # A view in someone else's file must not reach other files, or the network.
         settings = {"enable_external_access": False}
         try:
             with duckdb.connect(str(path), read_only=True, config=settings) as base:
-                yield base.sql(sql)
+                yield base
         except (duckdb.Error, pa.ArrowException, OSError) as error:
             raise _unreadable(name, error) from None
 
-    with query("SELECT table_schema, table_name, table_type FROM information_schema.tables") as own:
+    # Connecting takes as long as reading a million values, so one connection finds the head too.
+    with connection() as base:
+        own = base.sql("SELECT table_schema, table_name, table_type FROM information_schema.tables")
         known = {f"{r[0]}.{r[1]}".removeprefix("main."): r for r in sorted(own.fetchall())}
-    *parts, kind = known[_chosen(known, wanted, name)]
-    table = ".".join(map(_identifier, parts))
-    with query(f"SELECT * FROM {table}" + " LIMIT 0" * (kind != "VIEW")) as rows:
+        *parts, kind = known[_chosen(known, wanted, name)]
+        table = ".".join(map(_identifier, parts))
+        rows = base.sql(f"SELECT * FROM {table}")
+        light = not any("BLOB" in str(column) for column in rows.types)  # no images, say
+        rows = rows if kind == "VIEW" else rows.limit(HEAD_ROWS * light)
         first = rows.to_arrow_reader().read_all()
     if kind == "VIEW":
         return _whole(first, name)
 
     def scan(tops: Sequence[int], size: int) -> Iterator[Sequence[pa.Array]]:
-        with query(f"SELECT {_selection(first.column_names, tops)} FROM {table}") as rows:
+        with connection() as base:
+            rows = base.sql(f"SELECT {_selection(first.column_names, tops)} FROM {table}")
             yield from (batch.columns for batch in rows.to_arrow_reader(size))
 
-    return ColumnarTable(name, schema_fields(first.schema), scan, None)
+    def preview(tops: Sequence[int], size: int) -> Iterator[Sequence[pa.Array]]:
+        return sliced([first.column(top) for top in tops], size) if light else scan(tops, size)
+
+    return ColumnarTable(name, schema_fields(first.schema), scan, None, preview=preview)

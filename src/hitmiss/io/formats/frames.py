@@ -13,7 +13,7 @@ from hitmiss.io.buffers import from_numpy
 from hitmiss.io.formats import limits
 from hitmiss.io.formats.arrowtypes import from_polars, plain
 from hitmiss.io.formats.columnar import ColumnarTable, Scan, array_table, schema_fields, sliced
-from hitmiss.io.formats.records import RecordTable, fields_of, has_fields
+from hitmiss.io.formats.records import RecordTable, any_has_fields, fields_of
 from hitmiss.io.formats.streams import FramesTable, SpooledFrames, rereadable
 from hitmiss.io.formats.values import from_array, from_tensor, from_values
 from hitmiss.io.table import HEAD_ROWS, Table
@@ -138,7 +138,7 @@ def _flattened(name: str, heading: str, column: Any) -> list[tuple[str, Any]]:
     """A column of Python dicts as a column for each of their fields; any other as it is."""
     if _arrow_type(column) is not None or str(getattr(column, "dtype", "object")) != "object":
         return [(heading, column)]
-    if not any(map(has_fields, _rows(column, 0, HEAD_ROWS))):
+    if not any_has_fields(list(_rows(column, 0, HEAD_ROWS))):
         return [(heading, column)]
     return fields_of(name, [{heading: cell} for cell in column])
 

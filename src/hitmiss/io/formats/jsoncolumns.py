@@ -1,5 +1,6 @@
 """JSON rows of known fields and types, as Arrow parses them. Python must read them alike."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
@@ -12,10 +13,13 @@ import pyarrow as pa
 from hitmiss.counting.blocks import threads
 from hitmiss.io.buffers import from_lengths, holds_lists, nulls, to_numpy, unpacked, whole
 from hitmiss.io.formats.records import Path, TypedRows
-from hitmiss.io.formats.values import EXACT
+from hitmiss.io.formats.values import EXACT, is_gap
 
 _TYPES = {str: pa.large_string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
 _THREAD_BYTES = 2**18
+_OPENING = re.compile(rb'\{\s*"[^"]{0,100}"|[\[{]')
+_NAN = re.compile(rb"NaN(?=\s*[,\]}])")
+_FIELD_BYTES = 2**13  # Arrow pays for each field again in each block
 _SPARSE = 16  # cells for each value, past which columns would be mostly gaps
 
 
@@ -53,11 +57,6 @@ class ArrowRows(TypedRows):
             column = column.flatten()[column.type.get_field_index(key)]
         return _as_python_gives(column)
 
-    def numbers(self) -> Iterator[Path]:
-        for name in self._kind.names:
-            found = _floats(self._top(name), (name,))
-            yield from (path for path, values in found if _has_number(values))
-
     def _top(self, name: str) -> pa.Array | pa.ChunkedArray:
         kept = self._load()
         has = kept is not None and kept.schema.get_field_index(name) >= 0
@@ -70,10 +69,6 @@ def _has_field(kind: pa.DataType, key: str) -> bool:
     return False
 
 
-def _has_number(values: pa.Array) -> bool:
-    return not (np.isnan(to_numpy(values)) | nulls(values)).all()
-
-
 def _as_python_gives(column: pa.Array) -> pa.Array | None:
     """As `from_values` would give it. None if a number is too large to be sure of its digits."""
     if column.null_count == len(column):
@@ -84,14 +79,16 @@ def _as_python_gives(column: pa.Array) -> pa.Array | None:
         return None if items is None else from_lengths(items, lengths, nulls(column))
     if column.type in (_TYPES[int], _TYPES[float]):
         values = to_numpy(column)
-        if (((values >= EXACT) | (values <= -EXACT)) & np.isfinite(values)).any():
+        if ((values >= EXACT) | (values <= -EXACT)).any():
             return None
     return column
 
 
 def type_of(values: list[Any], before: pa.DataType) -> pa.DataType:
     """The type of these values, with what was known `before`. ValueError if they have none."""
-    kinds = set(map(type, values)) - {type(None)}
+    if float in (kinds := set(map(type, values)) - {type(None)}):
+        values = [value for value in values if not is_gap(value)]
+        kinds = set(map(type, values))
     if kinds == {int, float} or (kinds == {int} and before == _TYPES[float]):
         return _TYPES[float]
     if len(kinds) > 1:
@@ -131,46 +128,47 @@ def parsed_table(text: bytes, kind: pa.DataType, array: bool) -> pa.Table | None
     """The rows, if they all have this type and Python would read them alike."""
     from pyarrow import json as arrow_json
 
-    if array:  # Arrow takes no commas between rows, but it does in a field
-        text, fields = b'{"":[%b]}' % text, [("", pa.list_(kind))]
-        lines, block = 1, len(text) + 1
-    else:
-        codes = np.frombuffer(text, np.uint8)
-        ends = np.concatenate([[-1], np.flatnonzero(codes == ord("\n")), [len(text)]])
-        if not text.endswith(b"}") or (codes[ends[:-1] + 1] != ord("{")).any():
-            return None
-        if (codes[ends[1:] - 1] != ord("}")).any():
-            return None
-        fields, lines = list(kind), len(ends) - 1
-        block = max(_THREAD_BYTES, int(np.diff(ends).max()) + 1)
+    text = _as_lines(text) if array else text
+    if b"N" in text:  # Python's missing number. In a string, the tab makes the run fail
+        text = _NAN.sub(b"\tnull", text)
+    # Only between rows can a line end in } and the next start with {.
+    codes = np.frombuffer(text, np.uint8)
+    ends = np.concatenate([[-1], np.flatnonzero(codes == ord("\n")), [len(text)]])
+    if (codes[ends[1:] - 1] != ord("}")).any() or (codes[ends[:-1] + 1] != ord("{")).any():
+        return None
+    block = max(_THREAD_BYTES, _FIELD_BYTES * _fields(kind), int(np.diff(ends).max()) + 1)
     reading = arrow_json.ReadOptions(use_threads=threads() > 1, block_size=block)
-    parsing = arrow_json.ParseOptions(pa.schema(fields), unexpected_field_behavior="error")
+    parsing = arrow_json.ParseOptions(pa.schema(kind), unexpected_field_behavior="error")
     try:
         table = arrow_json.read_json(pa.BufferReader(text), reading, parsing)
         table.validate(full=True)
     except pa.ArrowInvalid:
         return None
-    if len(table) != lines:
+    if len(table) != len(ends) - 1:
         return None
-    if array:
-        if (rows := whole(table.column(0)).flatten()).null_count or not len(rows):
-            return None
-        table = pa.Table.from_batches([pa.RecordBatch.from_struct_array(rows)])
     table = table.combine_chunks()
-    # Arrow also takes Inf, -NaN, and whole numbers of any length.
-    floats = [to_numpy(values) for column in table.columns for _, values in _floats(column, ())]
-    every = np.concatenate([[0.0], *floats])
-    if np.isfinite(every).all():
-        return table
-    return None if b"-NaN" in text or np.isinf(every).sum() != text.count(b"Infinity") else table
+    # Some versions also take Inf, -NaN, and whole numbers of any length.
+    floats = [to_numpy(values) for column in table.columns for values in _floats(whole(column))]
+    return table if np.isfinite(np.concatenate([[0.0], *floats])).all() else None
 
 
-def _floats(column: pa.Array | pa.ChunkedArray, path: Path) -> Iterator[tuple[Path, pa.Array]]:
-    """The arrays of floats in a column, each with the path of its field."""
+def _as_lines(items: bytes) -> bytes:
+    """An array's items, one to a line. A wrong guess at where they part gives broken JSON."""
+    items = items.replace(b"\n", b"\t")  # which is as wrong inside a string
+    first = opening(items, 0)
+    between = re.search(rb"\}[ \t]*,[ \t]*" + re.escape(first), items)
+    return items.replace(between[0], b"}\n" + first) if between else items
+
+
+def opening(text: bytes | bytearray, start: int) -> bytes:
+    """How the row at `start` opens, as the others most likely do."""
+    return bytes(found[0]) if (found := _OPENING.match(text, start)) else b""
+
+
+def _floats(column: pa.Array) -> Iterator[pa.Array]:
     if (kind := column.type) == _TYPES[float]:
-        yield path, whole(column)
+        yield column
     elif holds_lists(kind):
-        yield from ((path, values) for _, values in _floats(whole(column).values, path))
+        yield from _floats(column.values)
     elif pa.types.is_struct(kind):
-        for name, child in zip(kind.names, column.flatten(), strict=True):
-            yield from _floats(child, (*path, name))
+        yield from chain.from_iterable(map(_floats, column.flatten()))

@@ -18,6 +18,7 @@ from hitmiss.io.formats.base import counting_from
 from hitmiss.io.formats.decoding import utf8_chunks
 from hitmiss.io.formats.files import InputFile
 from hitmiss.io.formats.frames import columns_table
+from hitmiss.io.formats.jsoncolumns import opening
 from hitmiss.io.formats.jsonruns import Runs, count_of, decoded, is_unfinished, too_deep
 from hitmiss.io.formats.records import Records, RecordTable, has_fields
 from hitmiss.io.names import Kind, Name, meaning
@@ -33,8 +34,7 @@ _START = re.compile(
 )
 _ARRAY_A_LINE = re.compile(r"\[[^\n]*\][ \t]*\n\s*\[")
 _BLANK = re.compile(rb"[ \t\n]*")
-_OPENING = re.compile(rb"\s*\[\s*")
-_FIRST_KEY = re.compile(rb'\{\s*"\w*"|[\[{]|')
+_BRACKET = re.compile(rb"\s*\[\s*")
 _COUNTED_FAULTS = 100
 _LONGEST_GAP = 4096  # before the comma that may follow a row
 _LEAST_TEXT = 2**19
@@ -246,7 +246,8 @@ class _Reader:
         """As `_take`, in one call of a parser, if the rows follow one another plainly."""
         if len(text) > limits.LINE_BYTES:  # not worth more copies
             return None
-        at = _length(_OPENING if self.state == "before" else _BLANK, text, 0)
+        found = (_BRACKET if self.state == "before" else _BLANK).match(text)
+        at = found.end() if found else 0
         if self.state == "before" and not at:
             return None
         if final:
@@ -310,13 +311,8 @@ def _most_values(text: bytes | bytearray) -> int:
 
 def _last_comma(text: bytearray, start: int) -> int:
     """The last comma before text that opens as the row at `start` does, or -1."""
-    opening = text[start : start + _length(_FIRST_KEY, text, start)]
-    found = re.compile(rb"(?s).*(,)\s*" + re.escape(bytes(opening))).match(text, start)
+    found = re.compile(rb"(?s).*(,)\s*" + re.escape(opening(text, start))).match(text, start)
     return found.start(1) if found else -1
-
-
-def _length(pattern: re.Pattern[bytes], text: bytearray, at: int) -> int:
-    return len(found[0]) if (found := pattern.match(text, at)) else 0
 
 
 def _skip(text: str, at: int) -> int:

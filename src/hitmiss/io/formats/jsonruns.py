@@ -4,6 +4,7 @@ Arrow's parser is the quickest, but it needs one type for each field. So it is t
 types of earlier rows. A run that brings anything new, or any fault, becomes Python values instead.
 """
 
+import gc
 import json
 import re
 import tempfile
@@ -12,7 +13,6 @@ import weakref
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
-from gc import get_referents
 from typing import IO, Any
 
 import msgspec
@@ -59,7 +59,7 @@ def is_unfinished(text: bytearray) -> bool:
 def too_deep(rows: list[Any]) -> bool:
     level = rows
     for _ in range(limits.NESTING):
-        if not (level := get_referents(*level)):  # what the lists and objects hold
+        if not (level := gc.get_referents(*level)):  # what the lists and objects hold
             return False
     return any(isinstance(held, list | dict) for held in level)
 

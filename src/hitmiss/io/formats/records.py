@@ -2,9 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import reduce
 from itertools import chain, repeat
-from operator import getitem
 from typing import Any, Self
 
 import pyarrow as pa
@@ -14,7 +12,7 @@ from hitmiss.io.cells import label_text
 from hitmiss.io.formats import heading, limits
 from hitmiss.io.formats.base import LazyColumns, counting_from
 from hitmiss.io.formats.marks import TypedTable
-from hitmiss.io.formats.values import from_values, is_dense_vector
+from hitmiss.io.formats.values import from_values, is_dense_vector, is_gap
 from hitmiss.io.table import HEAD_ROWS, Batch
 
 Path = tuple[Any, ...]
@@ -28,10 +26,6 @@ class TypedRows(Sequence[Any]):
 
     def column(self, path: Path) -> pa.Array | None:
         """As `from_values` would give it; None if only the objects can tell."""
-        raise NotImplementedError
-
-    def numbers(self) -> Iterator[Path]:
-        """The fields that hold a number, which in earlier rows may have held only NaN."""
         raise NotImplementedError
 
 
@@ -60,12 +54,10 @@ class RecordTable(TypedTable):
         keys = _Keys(name)
         lengths: set[int] = set()
         for piece in chain([first], pieces):
-            if self._keyed and isinstance(piece.rows, TypedRows):
-                keys.add_plain(piece.rows.numbers())
-            elif self._keyed:
-                keys.add(_objects(piece, f"of {name}", unit))
-            else:
+            if not self._keyed:
                 lengths.update(len(r) if isinstance(r, list | tuple) else 0 for r in piece.rows)
+            elif not isinstance(piece.rows, TypedRows):
+                keys.add(_objects(piece, f"of {name}", unit))
         headings: Sequence[str] | int
         if self._keyed:
             self._paths = keys.paths()
@@ -124,6 +116,10 @@ class RecordTable(TypedTable):
 def has_fields(value: Any) -> bool:
     """Whether a value is an object, or Hugging Face's list of labels with scores."""
     return fields_in(value) is not None
+
+
+def any_has_fields(values: Sequence[Any]) -> bool:
+    return not _SCALARS.issuperset(map(type, values)) and any(map(has_fields, values))
 
 
 def fields_of(name: str, rows: Sequence[Mapping[Any, Any]]) -> list[tuple[str, list[Any]]]:
@@ -186,10 +182,6 @@ class _Keys:
     def add(self, rows: Sequence[Mapping[Any, Any]]) -> None:
         self._add(self._root, rows, 1, 0)
 
-    def add_plain(self, paths: Iterable[Path]) -> None:
-        for path in paths:
-            reduce(getitem, path, self._root).plain = True
-
     def paths(self) -> list[Path]:
         limits.check_columns(len(paths := _paths(self._root)), self._name)
         return paths
@@ -217,7 +209,7 @@ class _Keys:
                 if objects := [fields for fields in found if fields is not None]:
                     below[key] = objects
                     values = [v for v, fields in zip(values, found, strict=True) if fields is None]
-            tree[key].plain = tree[key].plain or not all(map(_is_gap, values))
+            tree[key].plain = tree[key].plain or not all(map(is_gap, values))
         for key, objects in below.items():
             self._add(tree[key], objects, depth + 1, prefix + len(str(key)) + 1)
 
@@ -227,16 +219,12 @@ def _by_key(
 ) -> Iterable[tuple[Any, list[Any]]]:
     """Each key's values, in time that follows their number however sparse the rows are."""
     if len(keys) * len(rows) <= 2 * sum(map(len, rows)):
-        return ((key, [row.get(key) for row in rows]) for key in keys)
+        return ((key, _values(rows, (key,))) for key in keys)
     values: dict[Any, list[Any]] = {key: [] for key in keys}
     for row in rows:
         for key, value in row.items():
             values[key].append(value)
     return values.items()
-
-
-def _is_gap(value: Any) -> bool:
-    return value is None or (isinstance(value, float) and value != value)
 
 
 def _paths(tree: Mapping[Any, Any], above: Path = ()) -> list[Path]:

@@ -20,6 +20,7 @@ EXACT = 2**53  # whole numbers up to here survive as floats
 # Floats that NumPy lacks: the bits in their significands, and the decimals that those can hold.
 _NARROW = {"bfloat16": (8, 2), "float8_e4m3": (4, 1), "float8_e5m2": (3, 1), "float8": (4, 1)}
 _LONG_TEXT = 1024
+_MANY = 1024  # values, from which it pays to look for repeats
 VECTOR_FIELDS = ("type", "size", "indices", "values")
 
 
@@ -38,7 +39,21 @@ def from_array(values: NDArray[Any]) -> pa.Array:
         return from_texts([None if text == "NaT" else text for text in values.astype(str).tolist()])
     if values.dtype.kind in "biuf":
         return from_numpy(values.astype(np.float64) if values.dtype.itemsize > 8 else values)
+    if values.dtype.kind in "US" and values.itemsize and len(values) >= _MANY:
+        return fixed_width_texts(values)
     return from_values(values.tolist())
+
+
+def fixed_width_texts(values: NDArray[Any]) -> pa.Array:
+    """NumPy strings, hashed as runs of bytes so that none becomes a Python object twice."""
+    if not values.itemsize:
+        return from_values(values.tolist())
+    raw = pa.py_buffer(np.ascontiguousarray(values).view(np.uint8))
+    coded = pa.Array.from_buffers(pa.binary(values.itemsize), len(values), [None, raw])
+    coded = coded.dictionary_encode()
+    distinct = np.frombuffer(coded.dictionary.buffers()[1], values.dtype, len(coded.dictionary))
+    texts = [text if type(text) is str else label_text(text) for text in distinct.tolist()]
+    return pa.DictionaryArray.from_arrays(coded.indices, from_texts(texts), safe=False)
 
 
 def from_tensor(tensor: Any) -> NDArray[Any]:
@@ -76,6 +91,9 @@ def _rounded(values: NDArray[Any], bits: int, decimals: int) -> NDArray[Any]:
 
 def from_values(values: Sequence[Any], depth: int = 0) -> pa.Array:
     """Numbers as numbers and lists as lists. Any other mixture becomes text."""
+    if len(values) >= _MANY and (coded := recurring_texts(values)) is not None:
+        short = depth and coded.dictionary.nbytes < _LONG_TEXT * len(coded.dictionary)
+        return coded.dictionary_decode() if short else coded
     kinds = set(map(type, values))
     if not kinds <= {str, int, float, bool, list, type(None)}:
         values = [_plain(value) for value in values]
@@ -93,9 +111,12 @@ def from_values(values: Sequence[Any], depth: int = 0) -> pa.Array:
     if kinds in ({bool}, {int}, {float}, {int, float}):
         missing = np.array([value is None for value in values]) if gaps else None
         filled = [value or False for value in values] if gaps else values
-        if int not in kinds or all(abs(value) < EXACT for value in filled if type(value) is int):
-            dtype = np.float64 if float in kinds else np.int64 if int in kinds else np.bool_
-            return from_numpy(np.array(filled, dtype), missing)
+        dtype = np.float64 if float in kinds else np.int64 if int in kinds else np.bool_
+        with suppress(OverflowError):
+            numbers = np.fromiter(filled, dtype, len(filled))
+            large = np.flatnonzero((numbers >= EXACT) | (numbers <= -EXACT)) if int in kinds else ()
+            if not any(type(filled[at]) is int for at in large):
+                return from_numpy(numbers, missing)
     if depth and dict in kinds:  # a path may lead into these
         values = [_as_json(value) if type(value) is dict else value for value in values]
     return from_texts([value if type(value) is str else label_text(value) for value in values])
@@ -123,22 +144,33 @@ def is_dense_vector(value: dict[Any, Any]) -> bool:
     return "values" in keys and str(value.get("type")) == "1" and keys <= {*VECTOR_FIELDS}
 
 
-def _recurring_texts(values: list[Any]) -> pa.Array | None:
-    """Many strings that mostly repeat, as tags do. Only the distinct ones are encoded."""
-    if len(values) < 4096 or type(values[0]) is not str:
+def recurring_texts(values: Sequence[Any]) -> pa.Array | None:
+    """Strings that mostly repeat, as labels do, with any gaps. Only distinct ones are encoded."""
+    sample = values[:: 1 + len(values) // _MANY]
+    if str not in map(type, sample[:8]):
         return None
-    with suppress(TypeError):  # some value is a list or a dict
-        if len(set(values[:1024])) < 256:
-            codes, distinct = factorize(values)
-            if all(type(text) is str and len(text) < _LONG_TEXT for text in distinct):
-                return from_texts(distinct).take(from_numpy(codes))
-    return None
+    try:
+        if len(set(sample)) > max(255, 0.9 * len(sample)):
+            return None
+        codes, distinct = factorize(values)
+    except TypeError:  # some value is a list or a dict
+        return None
+    gaps = np.array([type(text) is not str for text in distinct])
+    if not all(is_gap(distinct[at]) for at in np.flatnonzero(gaps)):
+        return None
+    texts, missing = from_texts([text for text in distinct if type(text) is str]), None
+    if gaps.any():
+        codes, missing = np.maximum(np.cumsum(~gaps) - 1, 0)[codes], gaps[codes]
+    indices = from_numpy(codes.astype(np.int32), missing)
+    return pa.DictionaryArray.from_arrays(indices, texts, safe=False)
+
+
+def is_gap(value: Any) -> bool:
+    return value is None or (isinstance(value, float) and value != value)
 
 
 def _lists(rows: Sequence[list[Any] | None], depth: int) -> pa.Array:
-    flat = list(chain.from_iterable(filter(None, rows)))
-    if (items := _recurring_texts(flat)) is None:
-        items = from_values(flat, depth + 1)
+    items = from_values(list(chain.from_iterable(filter(None, rows))), depth + 1)
     lengths = np.fromiter(map(length_hint, rows), np.int64, len(rows))  # 0 for None
     return from_lengths(
         items, lengths, np.array([r is None for r in rows]) if None in rows else None

@@ -81,7 +81,7 @@ class SheetTable(TypedTable):
         for number, row in islice(
             enumerate(self._sheet.iter_rows(preserve_errors=True), 1), self._top, None
         ):
-            if any(not isinstance(cell, str) or cell.strip() for cell in row):
+            if (row and _is_filled(row[0])) or any(map(_is_filled, row)):
                 yield from gaps
                 gaps.clear()
                 if self._single or row != self._header:
@@ -92,7 +92,10 @@ class SheetTable(TypedTable):
     def _batch(self, rows: Sequence[tuple[int, list[Any]]], columns: Sequence[str]) -> Batch:
         def column(name: str) -> pa.Array:
             place = self.place[name]
-            return from_values([_value(row[place], self._empty) for _, row in rows])
+            cells = [row[place] for _, row in rows]
+            if "" in cells or not {str, float, int, bool}.issuperset(map(type, cells)):
+                cells = [_value(cell, self._empty) for cell in cells]
+            return from_values(cells)
 
         share = len(rows) / max(self._sheet.height, 1)
         numbers = [number for number, _ in rows]  # these may be kept long after the cells
@@ -108,6 +111,10 @@ def _some(rows: Iterator[tuple[int, list[Any]]], most: int) -> list[tuple[int, l
         if size > _BATCH_BYTES:
             break
     return piece
+
+
+def _is_filled(cell: Any) -> bool:
+    return not isinstance(cell, str) or bool(cell.strip())
 
 
 def _value(cell: Any, empty: str | None) -> Any:

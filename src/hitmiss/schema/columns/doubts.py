@@ -31,7 +31,9 @@ def _classes(roles: RoleAssignment) -> Sequence[str]:
 
 
 def _is_empty(table: Input, column: str) -> bool:
-    return not table.is_list(column) and all(map(looks_missing, table.labels(column)))
+    if table.is_list(column) or table.has_fractions(column):  # scores take long to spell as labels
+        return False
+    return all(map(looks_missing, table.labels(column)))
 
 
 def rests_on_names(roles: RoleAssignment, forms: Forms) -> bool:
