@@ -1,9 +1,11 @@
 """Generated tables of any shape, in every format."""
 
 import hashlib
+import json
+import math
 import sqlite3
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
@@ -138,6 +140,43 @@ def _npy(frame: Any, path: Path) -> None:
     np.save(path, frame.to_numpy(structured=True))
 
 
+def _conll(frame: Any, path: Path) -> None:
+    """A token for each row, and twenty to a sentence."""
+    tags = {"ham": "O", "spam": "B-PER"}
+    with path.open("w") as file:
+        for at, row in enumerate(frame.select("label", "prediction").iter_rows(), 1):
+            file.write(f"word{at % 5000} {tags[row[0]]} {tags[row[1]]}\n" + "\n" * (at % 20 == 0))
+
+
+def _lines(rows: Iterable[dict[str, Any]], path: Path) -> None:
+    with path.open("w") as file:
+        file.writelines(json.dumps(row) + "\n" for row in rows)
+
+
+def _mixed(frame: Any, path: Path) -> None:
+    rows = enumerate(frame.iter_rows(named=True))
+    _lines((row | {"judge": at % 3 or "tie"} for at, row in rows), path)
+
+
+def _harness(frame: Any, path: Path) -> None:
+    """Questions with two options, as lm-evaluation-harness logs them."""
+    question, options = "Is this message spam? " * 20, ["ham", "spam"]
+
+    def sample(at: int, label: str, score: float) -> dict[str, Any]:
+        answers = [[str(math.log(chance)), "False"] for chance in (1 - score, score)]
+        asked = {f"gen_args_{k}": {"arg_0": question, "arg_1": f" {options[k]}"} for k in range(2)}
+        return {
+            "doc_id": at,
+            "doc": {"question": question, "choices": options},
+            "target": str(options.index(label)),
+            "arguments": asked,
+            "filtered_resps": answers,
+        }
+
+    rows = enumerate(frame.select("label", "score").iter_rows())
+    _lines((sample(at, *row) for at, row in rows), path)
+
+
 WRITERS: dict[str, Callable[[Any, Path], Any]] = {
     "csv": lambda frame, path: frame.write_csv(path),
     "quoted.csv": lambda frame, path: frame.write_csv(path, quote_style="non_numeric"),
@@ -153,6 +192,9 @@ WRITERS: dict[str, Callable[[Any, Path], Any]] = {
     "sqlite": _sqlite,
     "duckdb": _duckdb,
     "npy": _npy,
+    "mixed.jsonl": _mixed,
+    "conll": _conll,
+    "harness.jsonl": _harness,
 }
 
 

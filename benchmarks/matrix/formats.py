@@ -4,15 +4,21 @@ import os
 import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
-from benchmarks.matrix.data import WRITERS, Shape
+from benchmarks.matrix.data import Shape
 from benchmarks.matrix.processes import Bench, hitmiss, script
 from benchmarks.timing import print_table, ratio
 
 SMALL, LARGE = 1000, 1_000_000
-MOST_ROWS = {"xlsx": 30_000, "baseline": 100_000}  # past these, one cell takes minutes
+MOST_ROWS = {
+    "xlsx": 30_000,
+    "harness.jsonl": 50_000,
+    "baseline": 100_000,
+}  # past these, one cell takes minutes
 
 _CSV = "from pyarrow import csv; csv.read_csv(path{})"
+_OBJECTS = "import msgspec; msgspec.json.Decoder().decode_lines(open(path, 'rb').read())"
 LOADS = {
     "csv": _CSV.format(""),
     "quoted.csv": _CSV.format(""),
@@ -28,7 +34,11 @@ LOADS = {
     "sqlite": "import sqlite3; sqlite3.connect(path).execute('select * from rows').fetchall()",
     "duckdb": "import duckdb; duckdb.connect(path, True).sql('from rows').to_arrow_table()",
     "npy": "numpy.load(path)",
+    "mixed.jsonl": _OBJECTS,
+    "conll": _CSV.format(", None, csv.ParseOptions(delimiter=' ')"),
+    "harness.jsonl": _OBJECTS,
 }
+REPORT_ONLY = {"conll", "harness.jsonl"}  # they have no place for the columns of other commands
 STARTED = "import numpy, pyarrow.csv\n"  # which no command can do without
 
 TALLY = os.path.join(tempfile.gettempdir(), f"hitmiss-matrix-{os.getpid()}.tally")
@@ -52,10 +62,14 @@ def _title(command: str) -> str:
     return command if "--doubtful" in command else command.split()[0]
 
 
+def _suits(form: str, command: str) -> bool:
+    return command == "report" or form not in REPORT_ONLY
+
+
 def _cells(bench: Bench, form: str, rows: int, commands: list[str]) -> list[str]:
     """Commands on one file share its floor, and take turns with it."""
     shapes: dict[Shape, list[str]] = {}
-    for command in commands:
+    for command in filter(partial(_suits, form), commands):
         most = min(rows, *(MOST_ROWS.get(key, rows) for key in (form, _title(command))))
         shapes.setdefault(replace(COMMANDS[command], rows=most, form=form), []).append(command)
     cells = {}
@@ -66,7 +80,7 @@ def _cells(bench: Bench, form: str, rows: int, commands: list[str]) -> list[str]
         cells |= {
             c: ratio(run.seconds, floor.seconds) for c, run in zip(sharing, runs, strict=True)
         }
-    return [cells[command] for command in commands]
+    return [cells.get(command, "-") for command in commands]
 
 
 def _rows(bench: Bench, commands: list[str], wanted: dict[str, list[int]]) -> Iterator[list[str]]:
@@ -80,7 +94,7 @@ def main(bench: Bench) -> None:
     chosen = [
         (command, form, rows)
         for command in COMMANDS
-        for form in WRITERS
+        for form in LOADS
         for name, rows in names.items()
         if bench.wants(f"{_title(command)} on {form}, {name}")
     ]
