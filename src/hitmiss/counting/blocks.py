@@ -4,7 +4,12 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
+import numpy as np
+
+from hitmiss.formulas.arrays import Floats
+
 BLOCK = 1 << 16
+SMALL_BLOCK = 1 << 14  # for a formula with many temporaries, which the allocator then recycles
 THREADED_ROWS = 1 << 20  # below this, starting a thread costs more than it saves
 PARTS = 4
 
@@ -21,6 +26,24 @@ def row_blocks(shape: tuple[int, ...], size: int = BLOCK) -> Iterator[slice]:
     """Blocks of a matrix's rows, each with about as many entries as a block of a vector."""
     width = shape[1] if len(shape) > 1 else 1
     return blocks(shape[0], max(size // max(width, 1), 1))
+
+
+def by_block(formula: Callable[[slice], Floats], rows: int) -> Floats:
+    """What `formula` gives for each block of rows, end to end along the last axis."""
+    first = formula(slice(0, SMALL_BLOCK))
+    if rows <= SMALL_BLOCK:
+        return first
+    whole = np.empty((*first.shape[:-1], rows))
+    whole[..., :SMALL_BLOCK] = first
+    for block in blocks(range(SMALL_BLOCK, rows), SMALL_BLOCK):
+        whole[..., block] = formula(block)
+    return whole
+
+
+def weighted_sum(formula: Callable[[slice], Floats], weight: Floats) -> float:
+    """Of what `formula` gives for each block of rows."""
+    parts = blocks(len(weight), SMALL_BLOCK)
+    return float(sum(np.einsum("i,i->", formula(block), weight[block]) for block in parts))
 
 
 def threads() -> int:

@@ -1,8 +1,9 @@
 """One class's scores in order: exact where a value is reported, binned where it is not."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -111,6 +112,8 @@ class Ordered:
     probability: bool
     finer: Callable[[], "Ordered"] | None = None  # sorts `Scored.finer` when it is first needed
     stands_for: float = 1  # see `Scored`
+    # Tables that other modules derive from these cells, kept so that each is made once.
+    derived: dict[str, Any] = field(default_factory=dict, init=False, compare=False)
 
     @property
     def sides(self) -> tuple[SortedCells, SortedCells]:

@@ -10,10 +10,12 @@ from hitmiss.formulas.metric import Reads, metric
 ECE_BINS = 15
 # Where each bin ends. It holds that end, such as 0.2, also when float32 has rounded it up.
 ECE_ENDS = (np.arange(1, ECE_BINS) + 1e-6) / ECE_BINS
+_STARTS = np.append(-np.inf, ECE_ENDS)
 
 
 def ece_bin(probability: Floats) -> Ints:
-    return ECE_ENDS.searchsorted(probability, "right")
+    at_most = np.fmin(probability * ECE_BINS, ECE_BINS - 1).clip(0).astype(np.intp)
+    return np.asarray(at_most - (probability < _STARTS.take(at_most)))
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,13 @@
 """The family of metrics that are means over the rows' scores, such as log loss."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from hitmiss.counting.blocks import by_block, weighted_sum
 from hitmiss.counting.losses import forecasts
 from hitmiss.counting.mass import Mass
 from hitmiss.counting.ordered import Bins
@@ -21,6 +24,9 @@ from hitmiss.stats.design import Level
 from hitmiss.stats.influence import design_effect, hidden_weight, widening
 from hitmiss.stats.means import Moments
 from hitmiss.stats.proportions import Share, published
+
+if TYPE_CHECKING:
+    from hitmiss.stats.contrasts import Contrast
 
 # Probabilities that stay at 1/2 still get an interval: a row may differ by this part of the mean.
 LEAST_CHANGE = 0.05
@@ -162,54 +168,73 @@ def obstacle(metric: Metric, given: Given) -> str | None:
     return None if given.task is MULTICLASS else "it needs three or more classes, one to a row."
 
 
-def _rows(evidence: Evidence) -> Forecasts:
+def _rows(evidence: Evidence, cells: slice) -> Forecasts:
     tables = list(evidence.scored.values())
-    score, hit = np.stack([t.score for t in tables], 1), np.stack([t.hit for t in tables], 1)
+    score = np.stack([table.score[cells] for table in tables], 1)
+    hit = np.stack([table.hit[cells] for table in tables], 1)
     if tables[0].flipped:  # a loss is the same from either side, and this side is not rounded
         score, hit = -score, ~hit
     return forecasts(score, hit.argmax(axis=1) if evidence.task is MULTICLASS else hit)
 
 
-def _by_cell(rows: Forecasts, metric: Metric, mass: Mass) -> Floats:
-    return np.asarray(rows.scored_by(metric).reshape(len(mass), -1).mean(axis=1))
+def _by_cell(evidence: Evidence, metrics: Metrics) -> Floats:
+    """(metrics, cells)"""
+
+    def of_block(cells: slice) -> Floats:
+        rows = _rows(evidence, cells)
+        values = np.stack([rows.scored_by(metric) for metric in metrics])
+        if (labels := values.shape[1] // len(first[cells])) > 1:
+            return np.asarray(values.reshape(len(metrics), -1, labels).mean(axis=2))
+        return values
+
+    first = evidence.averaged_scores[0].hit
+    return by_block(of_block, len(first))
 
 
 def with_sums(evidence: Evidence, metrics: Metrics) -> Evidence:
     """With the sums of any means over rows, from scores whose cells are the same in every table."""
     if not (means := summed(metrics)):
         return evidence
-    mass, rows = evidence.averaged_scores[0].mass, _rows(evidence)
-    sums = {m.name: Sums(mass, moments_of_cells(_by_cell(rows, m, mass), mass)) for m in means}
+    mass, values = evidence.averaged_scores[0].mass, _by_cell(evidence, means)
+    sums = {
+        metric.name: Sums(mass, moments_of_cells(own, mass))
+        for metric, own in zip(means, values, strict=True)
+    }
     return replace(evidence, sums=sums)
 
 
-def contrasts(old: Evidence, new: Evidence, metrics: Metrics, seed: int) -> Contrasts:
+def _contrast(metric: Metric, was: Floats, now: Floats, mass: Mass) -> "Contrast":
     from hitmiss.stats.contrasts import STEADY_FROM, McNemar, student
 
-    mass, models, found = old.averaged_scores[0].mass, (_rows(old), _rows(new)), Contrasts()
-    total = float(mass.weight.sum())
-    for metric in metrics:
-        was, now = (_by_cell(rows, metric, mass) for rows in models)
-        change = now - was
-        if metric.proportion and mass.plain and (change == change.round()).all():
-            gains, losses = (float(mass.weight[change == sign].sum()) for sign in (1, -1))
-            found[metric.name] = McNemar.of(gains, losses, total)
-            continue
-        # On an unseen row, one model might suffer a loss of the size that makes up most of the sum.
-        value, lost = float(change @ mass.weight) / total, (abs(was) + abs(now)) @ mass.weight
-        reach = 1.0 if metric.proportion or not lost else (was**2 + now**2) @ mass.weight / lost
-        influence, ones = (change - value) / total, np.ones(len(mass))
-        spreads = np.square(was - was @ mass.weight / total) + np.square(
-            now - now @ mass.weight / total
-        )
-        alone = float(spreads @ mass.square) / (2 * total**2)
-        test = student("modified paired t-test", value, influence, ones, float(reach), mass, alone)
-        if mass.plain and total > 1:
-            steady = test.freedom >= STEADY_FROM and test.error**2 <= test.variance * 1.001
-            variance = test.variance * total / (total - 1)
-            test = test.beside("paired t-test", variance, total - 1, steady)
-        found[metric.name] = test
-    return found
+    change, total = now - was, float(mass.weight.sum())
+    if metric.proportion and mass.plain and (change == change.round()).all():
+        gains, losses = (float(mass.weight[change == sign].sum()) for sign in (1, -1))
+        return McNemar.of(gains, losses, total)
+
+    def mean(of: Callable[[slice], Floats]) -> float:
+        return weighted_sum(of, mass.weight) / total
+
+    value, before = mean(lambda at: change[at]), mean(lambda at: was[at])
+    # On an unseen row, one model might suffer a loss of the size that makes up most of the sum.
+    reach, lost = 1.0, mean(lambda at: abs(was[at]) + abs(now[at]))
+    if lost and not metric.proportion:
+        reach = mean(lambda at: was[at] ** 2 + now[at] ** 2) / lost
+    alone = weighted_sum(
+        lambda at: (was[at] - before) ** 2 + (now[at] - (before + value)) ** 2, mass.square
+    )
+    change -= value
+    change /= total
+    test = student("modified paired t-test", value, change, None, reach, mass, alone / 2 / total**2)
+    if not mass.plain or total <= 1:
+        return test
+    steady = test.freedom >= STEADY_FROM and test.error**2 <= test.variance * 1.001
+    return test.beside("paired t-test", test.variance * total / (total - 1), total - 1, steady)
+
+
+def contrasts(old: Evidence, new: Evidence, metrics: Metrics, seed: int) -> Contrasts:
+    mass = old.averaged_scores[0].mass
+    each = zip(metrics, _by_cell(old, metrics), _by_cell(new, metrics), strict=True)
+    return {metric.name: _contrast(metric, was, now, mass) for metric, was, now in each}
 
 
 TABLES = dict.fromkeys([Reads.FORECASTS, Reads.STANDING], "Of scores")

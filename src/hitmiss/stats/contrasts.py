@@ -8,8 +8,9 @@ from functools import cached_property
 import numpy as np
 from scipy.special import betainc, ndtr, ndtri, stdtr, stdtrit
 
+from hitmiss.counting.blocks import weighted_sum
 from hitmiss.counting.mass import Mass
-from hitmiss.formulas.arrays import Floats, divide
+from hitmiss.formulas.arrays import Floats
 from hitmiss.stats import design
 from hitmiss.stats.design import last_true
 from hitmiss.stats.proportions import wilson
@@ -154,38 +155,55 @@ class Student(Contrast):
         return min((self.value, *self.rivals)), max((self.value, *self.rivals))
 
 
+def sum_of_squares(values: Floats, mass: Mass) -> float:
+    """The variance that an influence gives, if the rows are independent."""
+    return weighted_sum(lambda cells: np.square(values[cells]), mass.square)
+
+
 def student(
     name: str,
     value: float,
     influence: Floats,
-    leverage: Floats,
+    leverage: Floats | None,
     reach: float,
     mass: Mass,
     alone: float = 0,
 ) -> Student:
     """The t-test of a difference, from its derivative by each cell's weight.
 
-    `reach` is how far one unseen row's own value might differ between the models. Models that
-    are alike on the rows seen are taken to be so on that one too, going by how the variance of the
-    difference compares with that of one model `alone`.
+    `leverage` is how much it leans on each cell, unless on all alike. `reach` is how far one unseen
+    row's own value might differ between the models. Models that are alike on the rows seen are
+    taken to be so on that one too, going by how the variance of the difference compares with that
+    of one model `alone`.
     """
-    shares, times = np.square(influence) * np.nan_to_num(divide(mass.square, mass.rows)), mass.rows
-    by_row = float(shares @ times)
+
+    def shares(cells: slice) -> Floats:
+        """What a row of each cell adds to the variance or, with clusters, what a cluster does."""
+        if mass.fold is not None:
+            return by_cluster[cells]
+        squares, rows = np.square(influence[cells]), mass.rows[cells]
+        return squares if mass.uniform else squares * (mass.square[cells] / (rows + (rows == 0)))
+
+    by_row, times = sum_of_squares(influence, mass), mass.rows
     if ROUNDING**2 < by_row < alone:
         reach *= max(math.sqrt(by_row / alone), LEAST_UNLIKE)
-    count = float(np.square(leverage @ mass.weight) / (np.square(leverage) @ mass.square))
+    if leverage is None:
+        count = design.effective_rows(mass)
+    else:
+        leaning = weighted_sum(lambda cells: leverage[cells], mass.weight)
+        count = leaning * (leaning / sum_of_squares(leverage, mass))
     variance, step = by_row, reach / count
     if mass.fold is not None:
         count = design.effective_clusters(mass, leverage)
-        shares = np.square(mass.by_fold(influence))
-        shares, times = shares * count / max(count - 1, 0.5), np.ones(len(shares))
-        variance = float(shares.sum())
+        by_cluster = np.square(mass.by_fold(influence)) * count / max(count - 1, 0.5)
+        variance, times = float(by_cluster.sum()), np.ones(len(by_cluster))
         # Whole clusters are taken to differ at once, until enough rows have been seen to differ.
         doubt = design.DOUBT * step**2
         step += (reach / count - step) * doubt / (doubt + by_row)
     error = max(math.sqrt(variance), LEAST_ERROR * step)
     # Satterthwaite's (1946) degrees of freedom: few, where a few rows make up the variance.
-    unsteady = float(np.square((shares - variance / times.sum()) / error**2) @ times)
+    mean = variance / times.sum()
+    unsteady = weighted_sum(lambda cells: np.square((shares(cells) - mean) / error**2), times)
     freedom = max(1 / max(unsteady / 2, 1 / max(count - 1, 1)), 1)
     value = value if abs(value) > ROUNDING else 0.0
     return Student(value, design.method_name(name, mass), variance, step, error, freedom)

@@ -9,7 +9,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from hitmiss.counting.blocks import SMALL_BLOCK, blocks
 from hitmiss.counting.mass import Mass
+from hitmiss.counting.tables import Scored
 from hitmiss.estimate import Estimate
 from hitmiss.formulas.arrays import Floats, Ints, divide, group_sum
 from hitmiss.formulas.calibration import ECE_BINS, debiased_ece, ece, ece_bin
@@ -62,35 +64,49 @@ def estimate(metric: Metric, p: Probabilities, confidence: float) -> Estimate:
     return bounded(metric, value, low, high, design.method_name("bias-bounded interval", mass))
 
 
-def _rows(p: Probabilities) -> tuple[Ints, Floats, Floats]:
-    """Each row's bin, its own gap, and the sign of the bin's gap, nearer 0 where that is unsure."""
-    scored = p.scored
-    stated = scored.shown(scored.score).clip(0, 1)
-    place, gap = ece_bin(stated), scored.hit - stated
-    totals = group_sum(place, gap * scored.mass.weight, ECE_BINS)
-    errors = np.sqrt(2 * group_sum(place, gap * gap * scored.mass.square, ECE_BINS))
-    signs = [math.erf(clear) for clear in np.nan_to_num(divide(totals, errors))]
-    return place, gap, np.array(signs)[place]
+def _rows(scored: Scored, cells: slice) -> tuple[Ints, Floats]:
+    """Each row's bin, and its own gap."""
+    stated = scored.shown(scored.score[cells]).clip(0, 1)
+    return ece_bin(stated), scored.hit[cells] - stated
+
+
+def _signs(scored: Scored) -> Floats:
+    """The sign of each bin's gap, nearer 0 where that is unsure."""
+    totals, squares = np.zeros((2, ECE_BINS))
+    for cells in blocks(len(scored.hit), SMALL_BLOCK):
+        place, gap = _rows(scored, cells)
+        totals += group_sum(place, gap * scored.mass.weight[cells], ECE_BINS)
+        squares += group_sum(place, gap * gap * scored.mass.square[cells], ECE_BINS)
+    return np.array([*map(math.erf, np.nan_to_num(divide(totals, np.sqrt(2 * squares))))])
 
 
 def contrasts(metrics: Metrics, was: Probabilities, now: Probabilities, mass: Mass) -> Contrasts:
     """The delta method, reaching from the difference seen to that without either model's bias."""
-    from hitmiss.stats.contrasts import student
+    from hitmiss.stats.contrasts import student, sum_of_squares
 
-    (bin_was, gap_was, sign_was), (bin_now, gap_now, sign_now) = _rows(was), _rows(now)
     plain, own = float(ece(now.reliability) - ece(was.reliability)), was.scored.mass
-    change = np.sign(sign_now) * gap_now - np.sign(sign_was) * gap_was - plain
+    before, after = _signs(was.scored), _signs(now.scored)
+    # By the two models' bins: the mean product of the signs that their gaps may truly have.
+    agree = np.outer(before, after)
+    np.fill_diagonal(agree, 1 - np.abs(before - after))
+    change, apart, shared = np.empty(len(own)), 0.0, 0.0
+    for cells in blocks(len(own), SMALL_BLOCK):
+        (bin_was, gap_was), (bin_now, gap_now) = _rows(was.scored, cells), _rows(now.scored, cells)
+        change[cells] = (
+            np.sign(after)[bin_now] * gap_now - np.sign(before)[bin_was] * gap_was - plain
+        )
+        both = gap_was * gap_now * agree.take(bin_was * ECE_BINS + bin_now)
+        apart += np.einsum("i,i->", gap_was**2 + gap_now**2, own.square[cells])
+        shared += np.einsum("i,i->", both, own.square[cells])
     # The signs of small gaps are luck, so the variance is at least its mean over likely signs.
-    total, apart = own.weight.sum(), gap_was**2 + gap_now**2
-    agree = np.where(bin_was == bin_now, 1 - np.abs(sign_was - sign_now), sign_was * sign_now)
-    shared = gap_was * gap_now * agree
-    if seen := np.square(change) @ own.square:
-        change *= math.sqrt(max(float((apart - 2 * shared - plain**2) @ own.square / seen), 1))
-    influence = change.reshape(-1, len(mass)).sum(axis=0) / total  # a pool holds each row often
+    likely, total = apart - 2 * shared - plain**2 * own.square.sum(), own.weight.sum()
+    seen = sum_of_squares(change, own)
+    change *= (math.sqrt(max(likely / seen, 1)) if seen else 1) / total
+    influence = change.reshape(-1, len(mass)).sum(axis=0)  # a pool holds each row often
     centre, found = plain - _biases(now)[1] + _biases(was)[1], Contrasts()
-    alone, ones = float(apart @ own.square / total**2 / 2), np.ones(len(mass))
+    alone = float(apart / total**2 / 2)
     for metric in metrics:
         value = float(metric(now.reliability) - metric(was.reliability))
-        test = student("bias-bounded delta method", value, influence, ones, 1, mass, alone)
+        test = student("bias-bounded delta method", value, influence, None, 1, mass, alone)
         found[metric.name] = replace(test, rivals=(plain, centre))
     return found

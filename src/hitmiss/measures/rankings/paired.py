@@ -7,12 +7,14 @@ scores gives every row's influence, so the cost is O(n log n).
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
+from hitmiss.counting.blocks import SMALL_BLOCK, blocks, each, weighted_sum
 from hitmiss.counting.mass import Mass
 from hitmiss.counting.tables import Scored
-from hitmiss.formulas.arrays import Bools, Floats, Ints, divide, group_sum
+from hitmiss.formulas.arrays import Bools, Floats, Ints, divide
 from hitmiss.formulas.metric import Metric
 from hitmiss.formulas.ranking import Ranking, average_precision, roc_auc
 from hitmiss.measures.family import Contrasts, Metrics
@@ -35,34 +37,48 @@ class _Sum:
 
 
 def by_score(scored: Scored) -> tuple[Ints, Floats]:
-    """The weight of positives and negatives at each score, highest first; and each row's entry."""
-    levels, level = np.unique(-scored.score, return_inverse=True)
+    """Each row's entry in a table of the weight of positives and negatives, highest score first."""
+    rows = len(scored.hit)
+    order, index = np.argsort(scored.score)[::-1], np.min_scalar_type(2 * rows + 2)
+    level, hit = np.zeros(rows, index), np.empty(rows, bool)
+    for block in blocks(rows, SMALL_BLOCK):
+        score = scored.score[order[block.start : block.stop + 1]]
+        level[block.start + 1 : block.stop + 1] = score[1:] != score[:-1]
+        hit[block] = scored.hit[order[block]]
+    np.cumsum(level, out=level)
     # Negatives with no positive between them act as one score, which keeps the table short.
-    starts = np.zeros(len(levels) + 1, bool)
-    starts[level[scored.hit]] = starts[level[scored.hit] + 1] = True
-    merged = np.cumsum(starts[:-1])
+    starts, positive = np.zeros(int(level[-1]) + 2, bool), level.compress(hit)
+    starts[positive] = starts[1:][positive] = True
+    merged = np.cumsum(starts[:-1], dtype=index)
     size = int(merged[-1]) + 1
-    entry = merged[level] + size * ~scored.hit
-    return entry, group_sum(entry, scored.mass.weight, 2 * size).reshape(2, -1)
+    entry, weight = np.empty(rows, index), np.zeros(2 * size)
+    for block in blocks(rows, SMALL_BLOCK):
+        entry[order[block]] = own = merged.take(level[block]) + size * ~hit[block]
+        np.add.at(weight, own, 1.0 if scored.mass.uniform else scored.mass.weight[order[block]])
+    return entry, weight.reshape(2, -1)
 
 
 def _influence(base: Metric, weight: Floats) -> tuple[float, Floats]:
     """A ranking metric, and its derivative by each entry of the table."""
-    value = float(base(Ranking.of_bins(*weight)))
+    reached = np.cumsum(weight, axis=1)
+    positives, negatives = reached[:, -1]
+    value = float(base(Ranking(weight[0], weight[1], reached[1] - weight[1], negatives)))
     if math.isnan(value):
         return value, weight
-    reached = np.cumsum(weight, axis=1)
-    totals = reached[:, -1:]
     if base is roc_auc:
-        above = (reached - weight / 2) / totals
-        return value, (np.stack([1 - above[1], above[0]]) - value) / totals
-    flagged = reached.sum(axis=0)
-    precision = np.nan_to_num(divide(reached[0], flagged))
+        reached -= weight / 2
+        found = np.multiply(reached[::-1], [[-1 / negatives], [1 / positives]])
+        found += [[1 - value], [-value]]
+        return value, np.divide(found, [[positives], [negatives]], out=found)
+    flagged = reached[0] + reached[1]
+    flagged[: flagged.searchsorted(0, "right")] = 1  # where nothing is caught either
+    precision, pull = reached[0] / flagged, reached  # whose memory serves again
     # A row changes the precision of every positive at or below it.
-    pull = np.stack([1 - precision, -precision]) * np.nan_to_num(divide(weight[0], flagged))
-    influence = np.cumsum(pull[:, ::-1], axis=1)[:, ::-1]
-    influence[0] += precision - value
-    return value, influence / totals[0]
+    pull[0], pull[1] = 1 - precision, -precision
+    pull *= weight[0] / flagged
+    np.cumsum(pull[:, ::-1], axis=1, out=pull[:, ::-1])
+    pull[0] += precision - value
+    return value, np.divide(pull, positives, out=pull)
 
 
 def delong_variance(scored: Scored) -> float:
@@ -73,39 +89,51 @@ def delong_variance(scored: Scored) -> float:
 
 
 def _add_class(sums: dict[Metric, _Sum], old: Scored, new: Scored) -> None:
-    sides = old.mass.grouped((~old.hit).astype(np.intp), 2)
+    sides = old.mass.grouped((~old.hit).view(np.uint8), 2)
     sizes = np.nan_to_num(sides.weight * divide(sides.weight, sides.square))
     thinner = int(np.where(sizes > 0, sizes, np.inf).argmin())
-    leverage = old.if_known((old.hit != bool(thinner)) / sides.weight[thinner])
-    ranked = by_score(old), by_score(new)
+    entries, tables = zip(*each(by_score, [old, new], len(old.hit)), strict=True)
     for base in {metric.base or metric for metric in sums}:
-        (was, before), (now, after) = (_influence(base, weight) for _, weight in ranked)
+        (was, before), (now, after) = each(partial(_influence, base), tables, len(old.hit))
         if math.isnan(change := now - was):
             continue
-        spreads = np.square(before), np.square(after)
         both = sum(
-            (own * table).sum(axis=1) for own, (_, table) in zip(spreads, ranked, strict=True)
+            np.einsum("ij,ij,ij->i", own, own, table)
+            for own, table in zip((before, after), tables, strict=True)
         )
         alone = np.nansum(both * divide(sides.square, sides.weight)) / 2
-        influence = unbiased(after, sizes).take(ranked[1][0])
-        influence -= unbiased(before, sizes).take(ranked[0][0])
-        if sizes[thinner] < 1.5:  # a lone row has no spread, so all that it shows may be chance
-            influence += change * leverage
-        for metric, total in sums.items():
-            if (metric.base or metric) is base:
-                share = sides.weight[0] if metric.average == "weighted" else 1.0
-                total.value += share * change
-                total.total += share
-                total.alone += share**2 * alone
-                total.influence += share * old.if_known(influence)
-                total.leverage += share * leverage
+        bessel = unbiased(np.ones((2, 1)), sizes)
+        before *= bessel
+        after *= bessel
+        shares = {
+            metric: sides.weight[0] if metric.average == "weighted" else 1.0
+            for metric in sums
+            if (metric.base or metric) is base
+        }
+        for metric, share in shares.items():
+            sums[metric].value += share * change
+            sums[metric].total += share
+            sums[metric].alone += share**2 * alone
+        for at in blocks(len(old.hit), SMALL_BLOCK):
+            leverage = old.if_known((old.hit[at] != bool(thinner)) / sides.weight[thinner], at)
+            influence = after.take(entries[1][at]) - before.take(entries[0][at])
+            if sizes[thinner] < 1.5:  # a lone row has no spread, so all that it shows may be chance
+                influence += change * leverage
+            for metric, share in shares.items():
+                sums[metric].influence[at] += share * old.if_known(influence, at)
+                sums[metric].leverage[at] += share * leverage
                 if metric.average == "weighted":  # the supports are drawn by chance too
-                    total.influence += change * old.hit
+                    sums[metric].influence[at] += change * old.hit[at]
 
 
 def _delong(test: Student, influence: Floats, hit: Bools, mass: Mass) -> Student:
     """As published. With few rows of a class that is too bold, so Welch's t replaces the normal."""
-    rows, parts = (group_sum(1 * hit, mass.rows * each, 2) for each in (1, np.square(influence)))
+
+    def of_side(side: Bools) -> tuple[float, float]:
+        part = weighted_sum(lambda at: np.square(influence[at]) * side[at], mass.rows)
+        return weighted_sum(lambda at: 1.0 * side[at], mass.rows), part
+
+    rows, parts = np.transpose([of_side(~hit), of_side(hit)])
     if rows.min() < 2 or test.variance <= ROUNDING**2:
         return test
     freedom = 1 / float((np.square(parts / test.variance) / (rows - 1)).sum())
@@ -125,10 +153,12 @@ def delta_method(
         if not total.total:
             continue
         value = total.value / total.total
+        # Only the shape of the leverage counts, and not its scale.
         influence, leverage = (
-            by_cell.reshape(-1, len(mass)).sum(axis=0) / total.total
+            by_cell if len(by_cell) == len(mass) else by_cell.reshape(-1, len(mass)).sum(axis=0)
             for by_cell in (total.influence, total.leverage)
         )
+        influence /= total.total
         if metric.average == "weighted":
             influence -= value * sum(old.hit for old in olds) / total.total
         name, reach = TESTS[metric.base or metric]

@@ -16,6 +16,9 @@ from hitmiss.formulas.risks import (
     observed_expected,
 )
 
+# The derivative of one table's metric by the weight of each cell of another.
+Influence = Callable[[Risks], Floats]
+
 
 def on_line(r: Risks, at: Risks) -> Floats:
     """The chance of a positive in each cell of `at`, by the line that fits `r`."""
@@ -37,35 +40,36 @@ def slope_fading(r: Risks) -> float:
     return float(lean @ (r.logit - centre) ** 3 / information)
 
 
-def _slope(metric: Metric, r: Risks, at: Risks) -> Floats:
+def _slope(metric: Metric, r: Risks) -> Influence:
     centre, information = slope_information(r)
-    lever = (at.logit - centre) * at.uncertain / information
-    return np.asarray(lever * (at.hit - on_line(r, at)))
+    return lambda at: (at.logit - centre) * at.uncertain / information * (at.hit - on_line(r, at))
 
 
 def shift_information(r: Risks) -> float:
     return float(r.weight @ (expit(r.logit + r.shift) * expit(-r.logit - r.shift)))
 
 
-def _intercept(metric: Metric, r: Risks, at: Risks) -> Floats:
-    return divide(at.hit - expit(at.logit + r.shift), shift_information(r))
+def _intercept(metric: Metric, r: Risks) -> Influence:
+    information = shift_information(r)
+    return lambda at: divide(at.hit - expit(at.logit + r.shift), information)
 
 
-def _ratio(metric: Metric, r: Risks, at: Risks) -> Floats:
-    return np.asarray((at.hit - metric(r) * at.stated) / (r.weight @ r.stated))
+def _ratio(metric: Metric, r: Risks) -> Influence:
+    value, expected = metric(r), r.weight @ r.stated
+    return lambda at: (at.hit - value * at.stated) / expected
 
 
-def _benefit(metric: Metric, r: Risks, at: Risks) -> Floats:
-    return np.asarray((benefits(at, metric.parameter or 0) - metric(r)) / r.weight.sum())
+def _benefit(metric: Metric, r: Risks) -> Influence:
+    value, total = metric(r), r.weight.sum()
+    return lambda at: (benefits(at, metric.parameter or 0) - value) / total
 
 
 def moderate(influence: Floats, r: Risks) -> bool:
     """Whether its powers fit in a float. They do not if every probability is next to 0 or 1."""
-    return bool(np.abs(influence).max() < 1e30 / r.weight.sum())
+    return bool(max(influence.max(), -influence.min()) < 1e30 / r.weight.sum())
 
 
-# The derivative of a metric of the first table by the weight of each cell of the second.
-INFLUENCES: dict[Metric, Callable[[Metric, Risks, Risks], Floats]] = {
+INFLUENCES: dict[Metric, Callable[[Metric, Risks], Influence]] = {
     calibration_slope: _slope,
     calibration_intercept: _intercept,
     observed_expected: _ratio,

@@ -76,12 +76,12 @@ def _error_bound(metric: Metric, s: Sandwich) -> float:
     """To first order, the most by which coarsening can have moved a metric."""
     if not s.ranges:
         return 0
-    low, middle, high = (INFLUENCES[metric.first](metric, s.risks, at) for at in s.ranges)
+    low, middle, high = map(INFLUENCES[metric.first](metric, s.risks), s.ranges)
     return float(np.maximum(abs(low - middle), abs(high - middle)) @ s.ranges[0].weight)
 
 
 def interval(metric: Metric, value: float, s: Sandwich, level: Level) -> Estimate:
-    influence = s.centred(INFLUENCES[metric.first](metric, s.risks, s.binned))
+    influence = s.centred(INFLUENCES[metric.first](metric, s.risks)(s.binned))
     if not moderate(influence, s.risks):
         return Estimate(value, reason="the probabilities are too close to 0 or 1 for an interval")
     method, ends = _usual(metric, value, s, influence, level.confidence)

@@ -1,6 +1,7 @@
 """One class's probabilities as `Risks`: row by row, in fine cells, or in bins."""
 
 from functools import cache
+from typing import cast
 
 import numpy as np
 
@@ -55,7 +56,11 @@ def _merged(side: SortedCells, flipped: bool) -> tuple[Floats, Floats]:
 
 
 def of_scores(scored: Scored) -> Risks:
-    """The table that values come from."""
-    sides = [_merged(side, scored.flipped) for side in (scored.finer or scored).ordered.sides]
-    score, weight = map(np.concatenate, zip(*sides, strict=True))
-    return of_cells(scored, score, np.arange(len(score)) < len(sides[0][0]), weight)
+    """The table that values come from. It keeps its fitted lines for the next to ask."""
+    ordered = (scored.finer or scored).ordered
+    if "risks" not in ordered.derived:
+        sides = [_merged(side, scored.flipped) for side in ordered.sides]
+        score, weight = map(np.concatenate, zip(*sides, strict=True))
+        hit = np.arange(len(score)) < len(sides[0][0])
+        ordered.derived["risks"] = of_cells(scored, score, hit, weight)
+    return cast(Risks, ordered.derived["risks"])
