@@ -153,3 +153,23 @@ def test_a_metric_that_was_asked_for_is_shown_for_each_slice():
     truth, score, site = rng.random((3, 200))
     report = hm.evaluate(truth < 0.4, y_score=score, by={"site": site < 0.5}, metrics="gini")
     assert "Gini" in str(report).split("By site")[1].splitlines()[1]
+
+
+def test_paired_tests_of_more_rows_than_are_worked_on_at_once():
+    truth, old, new = models(40_000)
+    old, new = old.clip(0.001, 0.999), new.clip(0.001, 0.999)
+    found = hm.compare(truth, y_score={"old": old, "new": new})
+
+    def placements(score):
+        ranks = stats.rankdata(score)
+        return [(ranks[s] - stats.rankdata(score[s])) / (~s).sum() for s in (truth, ~truth)]
+
+    moved = [b - a for a, b in zip(*map(placements, (old, new)), strict=True)]
+    error = np.hypot(*map(stats.sem, moved))
+    assert stats.norm.interval(0.95, moved[0].mean(), error) == ends(found["roc_auc"])
+    theirs = stats.ttest_rel((new - truth) ** 2, (old - truth) ** 2)
+    assert theirs.confidence_interval() == ends(found["brier"])
+    order = np.random.default_rng(0).permutation(len(truth))
+    again = hm.compare(truth[order], y_score={"old": old[order], "new": new[order]})
+    for name in ("average_precision", "ece", "calibration_slope", "log_loss", "f1"):
+        assert (again[name].low, again[name].high) == ends(found[name])

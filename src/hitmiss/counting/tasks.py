@@ -33,7 +33,8 @@ class Task:
 
     def classes(self, column: Coded, index: Mapping[str, int], size: int) -> np.ndarray:
         """Each row's class, by its label's entry in `index`. `size` stands for none."""
-        return column.translate(index) % (size + 1)
+        places = np.array([index.get(value, -1) for value in column.values], np.intp)
+        return (places % (size + 1)).take(column.codes)
 
     def hits(self, classes: np.ndarray, place: int) -> Bools:
         """The rows of one class."""

@@ -13,7 +13,7 @@ from hitmiss.results.comparison import Change, Changes
 
 
 def _grouped(group: Ints, size: int, was: Bools, now: Bools, mass: Mass) -> list[Change]:
-    cells = mass.grouped(group.astype(np.intp) * 4 + was * 2 + now, size * 4)
+    cells = mass.grouped(group.astype(np.intp) * 4 + (was * np.uint8(2) + now), size * 4)
     wrong, fixed, broken, right = cells.rows.reshape(size, 4).round().astype(np.int64).T.tolist()
     weight = cells.weight.reshape(size, 4)
     net = np.nan_to_num(divide(weight[:, 1] - weight[:, 2], weight.sum(axis=1))).tolist()
@@ -44,5 +44,5 @@ def changes(
         column: _named(cut.names, _grouped(cut.codes, len(cut.names), was, now, mass))
         for column, cut in slicings.items()
     }
-    differing = round(float(mass.rows[differing_rows(old, new)].sum()))
+    differing = round(float(np.einsum("i,i->", differing_rows(old, new), mass.rows)))
     return Changes(_whole(was, now, mass), differing, _named(labels, classes), slices)

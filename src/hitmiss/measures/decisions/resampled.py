@@ -70,7 +70,8 @@ def _mcnemar(
         return None
     (counted, was), (_, now) = before, after
     gains, losses, rows = (
-        float(mass.weight[counted & cells].sum()) for cells in (now & ~was, was & ~now, counted)
+        float(np.einsum("i,i->", counted & cells, mass.weight))
+        for cells in (now & ~was, was & ~now, counted)
     )
     return McNemar.of(gains, losses, rows) if rows else None
 
