@@ -1,8 +1,7 @@
-"""Write examples/*.csv: predictions on two data sets that scikit-learn bundles, and made up."""
+"""Write examples/*.csv: predictions on two data sets that scikit-learn bundles."""
 
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 from sklearn.datasets import load_breast_cancer, load_digits
 from sklearn.linear_model import LogisticRegression
@@ -44,13 +43,6 @@ def digits():
     return pd.DataFrame({"label": data.target, "prediction": scores.argmax(axis=1), **columns})
 
 
-def payments(rows=3000):
-    rng = np.random.default_rng(0)
-    score = (1 / (1 + np.exp(-rng.normal(-3.2, 1.9, rows)))).round(4)
-    label, amount = rng.random(rows) < score, rng.lognormal(4, 1.4, rows)
-    return pd.DataFrame({"label": label.astype(int), "score": score, "amount": amount.round(2)})
-
-
 if __name__ == "__main__":
-    for make in (breast_cancer, digits, payments):
+    for make in (breast_cancer, digits):
         make().to_csv(FOLDER / f"{make.__name__}.csv", index_label="id", float_format="%.5g")
