@@ -17,6 +17,7 @@ from hitmiss import metrics
 SIZES = 1000, 100_000, 10_000_000
 ON_SKLEARN, ON_PEERS = 10, 2  # the targets
 SLOW = 1.5  # seconds; if scikit-learn would take longer, a job gets a tenth of the rows
+TOO_SLOW = 4.0  # and if it would then take longer than this, none
 TURN = 0.015
 LEGEND = (
     "Each cell is the speed-up on scikit-learn, then on the fastest of rapidstats (r), scors (s), "
@@ -65,7 +66,7 @@ def _cells(bench: Bench, job: Job, make: Any, weighted: bool) -> Iterator[str]:
         )
         if each_row * rows > SLOW or (large and job.form in MATRICES):
             rows //= 10
-        if each_row * rows > SLOW or (weighted and not job.weighs):
+        if each_row * rows > TOO_SLOW or (weighted and not job.weighs):
             yield ""
             continue
         calls = job.calls(make(job.form, rows), _weights(rows) if weighted else None)

@@ -22,6 +22,7 @@ from hitmiss.metrics.arguments import (
     plain,
     read_scores,
     read_weights,
+    row_sum_extent,
     unit_of,
 )
 from hitmiss.metrics.classes import (
@@ -76,7 +77,7 @@ def roc_auc_score(
     _check_multiclass(multi_class, average, max_fpr, weight)
     truth = with_labels(truth, labels, must_be_sorted=True)
     check_class_columns("y_score", y_score, scores, truth.classes)
-    if scores.ndim == 1 or not np.allclose(1, extent(np.einsum("ij->i", scores, dtype=float))):
+    if scores.ndim == 1 or not np.allclose(1, row_sum_extent(scores)):
         raise InputError(
             "the rows of y_score do not add up to 1.\n"
             "For multiclass ROC AUC, give each class's probability, as predict_proba does."

@@ -7,6 +7,7 @@ from typing import Any, cast
 
 import numpy as np
 
+from hitmiss.counting.blocks import BLOCK, each, row_blocks
 from hitmiss.counting.labels import Array, extent
 from hitmiss.errors import InputError, counted, joined
 from hitmiss.formulas.arrays import Floats
@@ -146,6 +147,16 @@ def read_scores(name: str, value: Any, rows: int, *, probabilities: bool = False
             "Give values from 0 to 1, such as those of predict_proba."
         )
     return scores[:, 0] if scores.shape[1:] == (1,) else scores
+
+
+def row_sum_extent(scores: Array) -> tuple[float, float]:
+    """The least and the greatest sum of a row."""
+
+    def ends(block: slice) -> tuple[float, float]:
+        return extent(np.einsum("ij->i", scores[block], dtype=np.float64))
+
+    lows, highs = zip(*each(ends, [*row_blocks(scores.shape, 4 * BLOCK)], scores.size), strict=True)
+    return min(lows), max(highs)
 
 
 def total_weight(weight: Floats | None, rows: int) -> float:

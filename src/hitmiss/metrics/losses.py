@@ -19,6 +19,7 @@ from hitmiss.metrics.arguments import (
     check_pos_label,
     read_scores,
     read_weights,
+    row_sum_extent,
     total_weight,
 )
 from hitmiss.metrics.classes import (
@@ -246,7 +247,7 @@ def _by_class(
         check_same_columns("y_proba", y_proba, scores.shape, y_true, truth.width)
     data = Predicted(truth, scores, read_weights(sample_weight, len(truth)))
     if scores.ndim > 1:
-        sums = np.einsum("ij->i", scores, dtype=np.float64)
-        if max(sums.max() - 1, 1 - sums.min()) > np.sqrt(data.precision) + 1e-8:
+        low, high = row_sum_extent(scores)
+        if max(high - 1, 1 - low) > np.sqrt(data.precision) + 1e-8:
             warn("Some rows of y_proba do not add up to 1, so they are not probabilities.")
     return data
