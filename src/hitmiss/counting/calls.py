@@ -7,6 +7,7 @@ from enum import IntFlag, auto
 
 import numpy as np
 
+from hitmiss.counting.blocks import SMALL_BLOCK, blocks
 from hitmiss.counting.cells import number_cells
 from hitmiss.counting.rows import Coded, Settings, Value
 from hitmiss.counting.tables import complement
@@ -27,15 +28,15 @@ class Reached(IntFlag):
 def _flags(scores: Floats, threshold: float | None) -> tuple[np.ndarray, tuple[Value, ...]]:
     level = DEFAULT_THRESHOLD if threshold is None else threshold
     margin_level = threshold or 0.0
-    first = scores[:, 0]
-    lone = scores.shape[1] == 1
-    with np.errstate(over="ignore"):
-        second = complement(first) if lone else scores[:, 1]
-        margin = first if lone else first - second
-    tests = (first >= level, second >= level, margin >= margin_level, margin <= -margin_level)
-    codes = np.zeros(len(first), np.uint8)
-    for flag, reached in zip(Reached, tests, strict=True):
-        codes |= reached.view(np.uint8) * np.uint8(flag)
+    lone, codes = scores.shape[1] == 1, np.zeros(len(scores), np.uint8)
+    for block in blocks(len(scores), SMALL_BLOCK):
+        first = scores[block, 0]
+        with np.errstate(over="ignore"):
+            second = complement(first) if lone else scores[block, 1]
+            margin = first if lone else first - second
+        tests = (first >= level, second >= level, margin >= margin_level, margin <= -margin_level)
+        for flag, reached in zip(Reached, tests, strict=True):
+            codes[block] |= reached.view(np.uint8) * np.uint8(flag)
     return codes, tuple(map(str, range(2 ** len(Reached))))
 
 

@@ -89,6 +89,27 @@ def sweep(score: Floats, hit: Bools, weight: Floats | None = None) -> list[Float
     return [one[: last + 1] if 2 * last > len(score) else one[: last + 1].copy() for one in columns]
 
 
+def tabulate(score: Floats, hit: Bools, weight: Floats | None = None) -> tuple[Ints, Floats]:
+    """Each row's place in a table of the positives' and the negatives' weight, highest score first.
+
+    Negatives with no positive between them act as one score, which keeps the table short.
+    """
+    weight = None if weight is None else np.ascontiguousarray(weight)
+    table = np.zeros((2, 2 * np.count_nonzero(hit) + 1))
+    place, last, after_positive = np.empty(len(hit), np.min_scalar_type(table.size)), 0, False
+    for stretch in _by_index(_as_floats(score), hit):
+        rows, own, edges = stretch
+        positive = own if edges is None else np.logical_or.reduceat(own, edges[:-1])
+        step = np.cumsum(positive | np.append(after_positive, positive[:-1]))
+        for side, mass in zip(table, stretch.masses(weight), strict=True):
+            side[last : last + step[-1] + 1] += np.bincount(step, mass)
+        step += last
+        place[rows] = step if edges is None else step.repeat(np.diff(edges))
+        last, after_positive = int(step[-1]), positive[-1]
+    place += ~hit * place.dtype.type(last + 1)
+    return place, table[:, : last + 1]
+
+
 def rank_rows(score: Floats, hit: Bools) -> Ranking:
     """A ranking for each row of a matrix. Equal scores share the step of the last of them."""
     order = np.argsort(score, axis=1)[:, ::-1]

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from hitmiss.counting.cells import merge_alike
 from hitmiss.counting.mass import Mass
 from hitmiss.counting.tables import Evidence, LabelSets, Pairs
 from hitmiss.formulas.arrays import Bools, Floats, Ints, group_sum
@@ -214,7 +215,20 @@ def resampled(metrics: Metrics, models: Sequence[Evidence], seed: int) -> list[R
     ]
 
 
+def _by_kind(old: Evidence, new: Evidence) -> tuple[Evidence, Evidence]:
+    """Rows that both models treat alike as one cell, where each such kind is resampled whole."""
+    was, now, size = old.decisions, new.decisions, len(old.labels) + 1
+    if not (isinstance(was, Pairs) and isinstance(now, Pairs)) or size**3 > UNITS[1]:
+        return old, new
+    mass, row = merge_alike(was.mass, [(key, size) for key in (was.truth, was.pred, now.pred)])
+    was, now = (
+        replace(own, truth=own.truth[row], pred=own.pred[row], mass=mass) for own in (was, now)
+    )
+    return replace(old, decisions=was), replace(new, decisions=now)
+
+
 def paired(old: Evidence, new: Evidence, metrics: Metrics, seed: int) -> Contrasts:
+    old, new = _by_kind(old, new)
     was, now = (model.decisions for model in (old, new) if model.decisions is not None)
     found: Contrasts = {
         m.name: None if m.average and old.background else _mcnemar(m, was, now, old.positive)

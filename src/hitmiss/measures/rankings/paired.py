@@ -6,13 +6,14 @@ scores gives every row's influence, so the cost is O(n log n).
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
 
-from hitmiss.counting.blocks import SMALL_BLOCK, blocks, each, weighted_sum
+from hitmiss.counting.blocks import SMALL_BLOCK, blocks, by_block, each, weighted_sum
 from hitmiss.counting.mass import Mass
+from hitmiss.counting.ranks import tabulate
 from hitmiss.counting.tables import Scored
 from hitmiss.formulas.arrays import Bools, Floats, Ints, divide
 from hitmiss.formulas.metric import Metric
@@ -30,32 +31,21 @@ class _Sum:
     """A weighted mean of differences over classes, built up one class at a time."""
 
     influence: Floats  # the derivative by each row's weight
-    leverage: Floats  # how much it leans on each row
+    # Of each class: its table, whether it leans on the positives, and how much on each row.
+    leaning: list[tuple[Scored, bool, float]] = field(default_factory=list)
     value: float = 0.0
     total: float = 0.0
     alone: float = 0.0  # about the variance of one model's own value
 
+    def leverage(self, at: slice) -> Floats:
+        """How much it leans on each of some rows."""
+        parts = (own.if_known((own.hit[at] == side) * by, at) for own, side, by in self.leaning)
+        return np.asarray(sum(parts))
+
 
 def by_score(scored: Scored) -> tuple[Ints, Floats]:
     """Each row's entry in a table of the weight of positives and negatives, highest score first."""
-    rows = len(scored.hit)
-    order, index = np.argsort(scored.score)[::-1], np.min_scalar_type(2 * rows + 2)
-    level, hit = np.zeros(rows, index), np.empty(rows, bool)
-    for block in blocks(rows, SMALL_BLOCK):
-        score = scored.score[order[block.start : block.stop + 1]]
-        level[block.start + 1 : block.stop + 1] = score[1:] != score[:-1]
-        hit[block] = scored.hit[order[block]]
-    np.cumsum(level, out=level)
-    # Negatives with no positive between them act as one score, which keeps the table short.
-    starts, positive = np.zeros(int(level[-1]) + 2, bool), level.compress(hit)
-    starts[positive] = starts[1:][positive] = True
-    merged = np.cumsum(starts[:-1], dtype=index)
-    size = int(merged[-1]) + 1
-    entry, weight = np.empty(rows, index), np.zeros(2 * size)
-    for block in blocks(rows, SMALL_BLOCK):
-        entry[order[block]] = own = merged.take(level[block]) + size * ~hit[block]
-        np.add.at(weight, own, 1.0 if scored.mass.uniform else scored.mass.weight[order[block]])
-    return entry, weight.reshape(2, -1)
+    return tabulate(scored.score, scored.hit, None if scored.mass.uniform else scored.mass.weight)
 
 
 def _influence(base: Metric, weight: Floats) -> tuple[float, Floats]:
@@ -114,14 +104,13 @@ def _add_class(sums: dict[Metric, _Sum], old: Scored, new: Scored) -> None:
             sums[metric].value += share * change
             sums[metric].total += share
             sums[metric].alone += share**2 * alone
+            sums[metric].leaning.append((old, not thinner, share / sides.weight[thinner]))
         for at in blocks(len(old.hit), SMALL_BLOCK):
-            leverage = old.if_known((old.hit[at] != bool(thinner)) / sides.weight[thinner], at)
             influence = after.take(entries[1][at]) - before.take(entries[0][at])
             if sizes[thinner] < 1.5:  # a lone row has no spread, so all that it shows may be chance
-                influence += change * leverage
+                influence += change * (old.hit[at] != bool(thinner)) / sides.weight[thinner]
             for metric, share in shares.items():
                 sums[metric].influence[at] += share * old.if_known(influence, at)
-                sums[metric].leverage[at] += share * leverage
                 if metric.average == "weighted":  # the supports are drawn by chance too
                     sums[metric].influence[at] += change * old.hit[at]
 
@@ -145,7 +134,7 @@ def delta_method(
     metrics: Metrics, olds: Sequence[Scored], news: Sequence[Scored], mass: Mass
 ) -> Contrasts:
     """The mean over the tables. A pooled one holds each of the rows of `mass` several times."""
-    sums = {metric: _Sum(*np.zeros((2, len(olds[0].mass)))) for metric in metrics}
+    sums = {metric: _Sum(np.zeros(len(olds[0].mass))) for metric in metrics}
     for old, new in zip(olds, news, strict=True):
         _add_class(sums, old, new)
     found: Contrasts = dict.fromkeys(metric.name for metric in metrics)
@@ -156,7 +145,7 @@ def delta_method(
         # Only the shape of the leverage counts, and not its scale.
         influence, leverage = (
             by_cell if len(by_cell) == len(mass) else by_cell.reshape(-1, len(mass)).sum(axis=0)
-            for by_cell in (total.influence, total.leverage)
+            for by_cell in (total.influence, by_block(total.leverage, len(total.influence)))
         )
         influence /= total.total
         if metric.average == "weighted":
