@@ -1,4 +1,4 @@
-"""The words of a command line, as files and options. Typer then gives the values their types."""
+"""The words of a command line, as files and options."""
 
 from collections.abc import Callable, Iterator, Sequence
 
@@ -9,7 +9,7 @@ _HELP = ("-h", "--help")
 
 
 def parse(arguments: Sequence[str], flags_of: Callable[[str], Flags]) -> CommandLine:
-    """`arguments` start with a command. Refuses what Typer would pass over in silence."""
+    """`arguments` start with a command."""
     command, words = arguments[0], iter(arguments[1:])
     known = flags_of(command)
     files: list[str] = []
@@ -34,6 +34,11 @@ def parse(arguments: Sequence[str], flags_of: Callable[[str], Flags]) -> Command
     return CommandLine(command, tuple(files), tuple(options), flags_of)
 
 
+def asks_for_help(arguments: Sequence[str], parsed: CommandLine) -> bool:
+    """A -h that is an option's value, or a file's name, does not."""
+    return not (parsed.files or parsed.options) and any(word in _HELP for word in arguments)
+
+
 def _looks_like_flag(word: str) -> bool:
     return word.startswith("-") and word != "-"
 
@@ -45,6 +50,8 @@ def _option(word: str, rest: Iterator[str], known: Flags) -> tuple[str, str | No
         name = word.partition("=")[0]
         raise InputError(f"this command has no option {quoted(name)}.\n{nearest(name, known)}")
     if not known[flag].takes_value:
+        if sign:
+            raise InputError(f"{flag} takes no value.\nGive it alone, or leave it out.")
         return flag, None
     if not sign:
         value = next(rest, "")

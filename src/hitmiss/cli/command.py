@@ -1,18 +1,22 @@
 """A command's flags, made from the options that are declared for it."""
 
-import inspect
+import re
 from collections.abc import Callable, Collection
-from typing import Annotated, Any, Literal, NamedTuple, TypedDict
+from typing import Annotated, Any, NamedTuple, TypedDict
 
-import typer
-
+from hitmiss.advice import CommandLine
 from hitmiss.cli.output import Destination, Output
-from hitmiss.errors import InputError
+from hitmiss.errors import InputError, listed, quoted
 from hitmiss.options.declaration import Option, declared, share
 from hitmiss.options.style import Style, text_of
 
 SHARDS = "Shards of one data set; - is standard input."
 Run = Callable[..., None]
+_NUMBERS: dict[Callable[[str], Any], str] = {
+    int: "a whole number",
+    float: "a number",
+    share: "a number, such as 0.05 or 5%",
+}
 
 
 class ConfigOption(TypedDict, total=False):
@@ -39,40 +43,24 @@ class Command(NamedTuple):
             every = every | {key: o for key, o in declared(Style).items() if key not in every}
         return {key: o for key, o in every.items() if o.flags and key not in self.without}
 
-    def for_typer(self) -> Run:
-        options = self.options
+    def keywords(self, typed: CommandLine) -> dict[str, Any]:
+        """The values of the options that were typed."""
+        options, given = self.options, dict[str, Any]()
+        keys = {flag: key for key, option in options.items() for flag in option.flags or ()}
+        for flag, word in typed.options:
+            option = options[key := keys[flag]]
+            value = _value(option, flag, word)
+            given[key] = [*given.get(key, ()), value] if option.repeatable else value
+        usage = f"For examples, see hitmiss {typed.command} --help."
+        if self.files and self.needs_files and not typed.files:
+            raise InputError(f"no file was named.\n{usage}")
+        for key, option in options.items():
+            if option.required and key not in given:
+                needed = f"{option.flag} {option.value}"
+                raise InputError(f"{typed.command} needs {needed}.\n{option.text} {usage}")
+        return {key: given[key] for key in options if key in given}
 
-        def run(files: list[str] | None = None, **typed: Any) -> None:
-            given = {
-                key: _value(options[key], value)
-                for key, value in typed.items()
-                if value is not None and (value is not False or options[key].negatable)
-            }
-            self._call(files, given)
-
-        hints = {key: _hint(option) for key, option in options.items()}
-        if self.files:
-            hints["files"] = Annotated[
-                list[str], typer.Argument(metavar=self.argument, help=self.files)
-            ]
-        kind, needed = inspect.Parameter.KEYWORD_ONLY, inspect.Parameter.empty
-        usual = {
-            k: None if o.value or o.negatable else False
-            for k, o in options.items()
-            if not o.required
-        }
-        usual |= {} if self.needs_files else {"files": None}
-        vars(run)["__signature__"] = inspect.Signature(
-            [
-                inspect.Parameter(key, kind, default=usual.get(key, needed), annotation=hint)
-                for key, hint in hints.items()
-            ]
-        )
-        run.__annotations__, run.__doc__ = hints, self.run.__doc__
-        return run
-
-    def _call(self, files: list[str] | None, given: dict[str, Any]) -> None:
-        given.pop("config", None)  # its options are among the others by now
+    def call(self, files: list[str], given: dict[str, Any]) -> None:
         if Output in self.groups:
             options = self.options
             where, style = (
@@ -82,7 +70,7 @@ class Command(NamedTuple):
             if notes := style.get("notes"):
                 style["notes"] = text_of(notes)
             output = Output(**where, style=Style(**style))
-            output.check([*(files or ()), given.get("truth_file"), notes])
+            output.check([*files, given.get("truth_file"), notes])
             given["output"] = output
         if "frequency_weights" in given:  # --count names the column too
             if "sample_weight" in given:
@@ -102,28 +90,15 @@ def command(
     return lambda run: Command(run, (*groups, ConfigOption), files, without, needs_files, argument)
 
 
-def _hint(option: Option) -> Any:
-    kind: Any = option.read if option.read in (int, float) else str
-    if option.choices:
-        kind = Literal[option.choices]
-    flags = option.flags or ()
-    described = typer.Option(
-        *(["/".join(flags[::-1])] if option.negatable else flags),
-        help=option.shell_text,
-        metavar=option.value or " ",
-        rich_help_panel=option.panel,
-        show_default=False,
-        parser=share if option.read is share else None,
-    )
-    kind = list[kind] if option.repeatable else kind
-    if option.negatable:
-        return Annotated[bool | None, described]
-    return Annotated[kind | None if option.value else bool, described]
-
-
-def _value(option: Option, typed: Any) -> Any:
-    if not option.value:
-        return typed if option.negatable else not option.default
-    if option.repeatable:
-        return list(map(option.read, typed))
-    return option.read(typed)
+def _value(option: Option, flag: str, word: str | None) -> Any:
+    if word is None:
+        return flag == option.flag if option.negatable else not option.default
+    if option.choices and word not in option.choices:
+        raise InputError(f"{flag} cannot be {quoted(word)}.\nUse one of {listed(option.choices)}.")
+    try:
+        return option.read(re.sub(r"\.0+$", "", word) if option.read is int else word)
+    except ValueError:
+        if option.read not in _NUMBERS:
+            raise
+        fix = f"Give it {_NUMBERS[option.read]}."
+        raise InputError(f"{flag} cannot be {quoted(word)}.\n{fix}") from None

@@ -1,16 +1,14 @@
 """The program: its commands, and its default one."""
 
+import gc
 import os
 import sys
 from dataclasses import replace
 from functools import cache
-from typing import Annotated, Any
-
-import typer
-from typer.core import TyperCommand, TyperGroup
+from importlib import import_module
 
 from hitmiss.advice import CommandLine, Flag, Flags, command_line
-from hitmiss.cli.arguments import parse
+from hitmiss.cli.arguments import asks_for_help, parse
 from hitmiss.cli.baseline import baseline
 from hitmiss.cli.commands import (
     agreement,
@@ -29,7 +27,6 @@ from hitmiss.cli.exits import exit_status
 from hitmiss.cli.explain import explain
 from hitmiss.cli.plan import plan
 from hitmiss.errors import InputError, nearest, quoted
-from hitmiss.version import __version__
 
 COMMANDS = {
     command.run.__name__: command
@@ -53,62 +50,6 @@ COMMANDS = {
 NAMES = list(COMMANDS)
 
 
-class _PlainHelp:
-    """Lists --help as the other flags are, without a type beside it."""
-
-    def get_help_option(self, ctx: Any) -> Any:
-        if option := super().get_help_option(ctx):  # type: ignore[misc]
-            option.metavar = " "
-        return option
-
-
-class _Program(_PlainHelp, TyperGroup):
-    pass
-
-
-class _Subcommand(_PlainHelp, TyperCommand):
-    pass
-
-
-def _version(asked: bool) -> None:
-    if asked:
-        print(f"hitmiss {__version__}")
-        raise typer.Exit
-
-
-def _about(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_version, metavar=" ", help="Print the version.")
-    ] = False,
-) -> None:
-    """Evaluate a classifier, and know how far each number can be trusted.
-
-    \b
-    hitmiss predictions.csv
-    hitmiss counts --tp 50 --fp 10 --fn 5 --tn 35
-
-    Exit status: 0 done, 1 a requirement or constraint is not met, 2 bad input,
-    3 a fault that is not the input's, such as a full disk.
-    """
-
-
-def application(only: str = "") -> typer.Typer:
-    """With every command, or `only` the one of that name, since each takes a while to set up."""
-    app = typer.Typer(
-        cls=_Program,
-        add_completion=False,
-        pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"]},
-    )
-    app.callback()(_about)
-    for name in [only] if only in COMMANDS else NAMES:
-        # The program's own help needs only what each command is for.
-        listing = only.startswith("-")
-        command = COMMANDS[name]._replace(groups=()) if listing else COMMANDS[name]
-        app.command(name, cls=_Subcommand)(command.for_typer())
-    return app
-
-
 def _with_command(arguments: list[str]) -> list[str]:
     """The arguments, led by a command: `report` unless they name another."""
     first = arguments[0] if arguments else "help"
@@ -130,29 +71,45 @@ def _flags_of(name: str) -> Flags:
     }
 
 
-def _configured(arguments: list[str]) -> tuple[list[str], CommandLine]:
-    """The arguments with the options of any `--config`, and what they say."""
+def _configured(arguments: list[str]) -> CommandLine:
+    """What the arguments say, with the options of any `--config`."""
     typed = parse(arguments, _flags_of)
     if (path := dict(typed.options).get("--config")) is None:
-        return arguments, typed
+        return typed
     from hitmiss.cli.config import config_words
 
     options = {name: command.options for name, command in COMMANDS.items()}
     words = config_words(path, typed.command, options, dict(typed.options))
-    arguments = [arguments[0], *words, *arguments[1:]]
-    typed = parse(arguments, _flags_of)
+    typed = parse([arguments[0], *words, *arguments[1:]], _flags_of)
     # A suggested command spells the options out, since it may have to drop one.
-    return arguments, replace(typed, options=tuple(o for o in typed.options if o[0] != "--config"))
+    return replace(typed, options=tuple(o for o in typed.options if o[0] != "--config"))
+
+
+def _load_library() -> None:
+    """Modules are never garbage, yet collecting among them is a fifth of a small report's time."""
+    if (name := "hitmiss.analysis.evaluate") not in sys.modules and gc.isenabled():
+        gc.disable()
+        try:
+            import_module(name)
+        finally:
+            gc.freeze()
+            gc.enable()
 
 
 def _run() -> None:
     arguments = _with_command(sys.argv[1:])
-    typed = CommandLine()
-    if arguments[0] in NAMES:
-        arguments, typed = _configured(arguments)
+    typed = _configured(arguments) if arguments[0] in NAMES else None
+    if typed is None or asks_for_help(arguments, typed):
+        from hitmiss.cli.help import show
+
+        show(COMMANDS, arguments)
+        return
     with command_line(typed):
-        program = typer.main.get_command(application(arguments[0]))
-        program(arguments, prog_name="hitmiss", windows_expand_args=False)
+        command = COMMANDS[typed.command]
+        given = command.keywords(typed)
+        if typed.files and command.argument == "FILE":
+            _load_library()
+        command.call(list(typed.files), given)
 
 
 def main() -> None:

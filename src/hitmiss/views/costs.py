@@ -1,14 +1,17 @@
 """What mistakes cost, in the documents of reports, comparisons and thresholds."""
 
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 from hitmiss.errors import quoted
 from hitmiss.render.cells import percent
 from hitmiss.render.document import Block, Cell, DataTable, Number, Paragraph, Section
 from hitmiss.results.costs import Costs
 from hitmiss.results.report import Report
-from hitmiss.results.threshold import ThresholdChoice
 from hitmiss.views.common import Fact, exact, level
+
+if TYPE_CHECKING:
+    from hitmiss.results.threshold import ThresholdChoice
 
 MOST_SHOWN = 8  # classes whose whole matrix is shown; of more, the dearest mistakes
 MISTAKES = {"fp": "a false alarm", "fn": "a miss"}
@@ -52,7 +55,7 @@ def cost_section(reports: Mapping[str, Report]) -> Section:
     return Section("Cost", [*blocks, *([_matrix(costs.matrix)] if costs.matrix else [])])
 
 
-def rules_section(choice: ThresholdChoice) -> Section:
+def rules_section(choice: "ThresholdChoice") -> Section:
     """The ways to flag rows, by what each is expected to cost."""
     if not choice.baselines or choice.threshold is None:
         return Section("", [])

@@ -8,7 +8,6 @@ from hitmiss.render.cells import percent
 from hitmiss.render.document import Block, Document, Paragraph, Section
 from hitmiss.results.report import Projection, Report
 from hitmiss.views import common
-from hitmiss.views.agreement import held_out_section
 from hitmiss.views.common import Fact
 from hitmiss.views.costs import cost_section
 from hitmiss.views.mistakes import mistakes_section
@@ -31,13 +30,20 @@ def document(report: Report) -> Document:
         classes_section(report),
         families_section(report),
         span_errors_section(report),
-        held_out_section(report),
+        *_rater_sections(report),
         *score_sections(report),
         *_group_sections(report),
         mistakes_section(report.mistakes),
     ]
     facts = report_facts(report)
     return common.frame(report, "Classifier report", report.verdict, facts, sections, estimates)
+
+
+def _rater_sections(report: Report) -> Iterator[Section]:
+    if report.raters:
+        from hitmiss.views.agreement import held_out_section
+
+        yield held_out_section(report)
 
 
 def _group_sections(report: Report) -> Iterator[Section]:

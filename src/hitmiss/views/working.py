@@ -5,18 +5,19 @@ import math
 import operator
 import re
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from hitmiss.estimate import Estimate
 from hitmiss.measures.glossary import entry
 from hitmiss.measures.registry import find, title_of
-from hitmiss.results.abstention import Abstention
 from hitmiss.results.base import Result
-from hitmiss.results.comparison import Comparison
-from hitmiss.results.label_thresholds import LabelThresholds
-from hitmiss.results.partial import PartialReport
 from hitmiss.results.report import Report
-from hitmiss.results.threshold import ThresholdChoice
+
+if TYPE_CHECKING:
+    from hitmiss.results.abstention import Abstention
+    from hitmiss.results.label_thresholds import LabelThresholds
+    from hitmiss.results.partial import PartialReport
+    from hitmiss.results.threshold import ThresholdChoice
 
 Terms = Mapping[str, float | list[float]]  # a list is written out as a sum, or a product
 
@@ -252,7 +253,7 @@ def by_bayes(
     ]
 
 
-def _of_threshold(choice: ThresholdChoice) -> list[Working]:
+def _of_threshold(choice: "ThresholdChoice") -> list[Working]:
     terms, found = cell_terms(choice.counts or {}), []
     for name, estimate in choice.apparent.items():
         if (metric := find(name)) and (formula := entry(metric).formula):
@@ -267,7 +268,7 @@ def _of_threshold(choice: ThresholdChoice) -> list[Working]:
     return found
 
 
-def _of_abstention(choice: Abstention) -> list[Working]:
+def _of_abstention(choice: "Abstention") -> list[Working]:
     here, terms = choice.apparent, {}
     if here and choice.provenance.weights != "sampling":
         answered = round(float(here["coverage"]) * choice.rows, 6)
@@ -281,7 +282,7 @@ def _of_abstention(choice: Abstention) -> list[Working]:
     ]
 
 
-def _of_label_thresholds(choice: LabelThresholds) -> list[Working]:
+def _of_label_thresholds(choice: "LabelThresholds") -> list[Working]:
     found, labels = [], [label.apparent for label in choice.labels.values()]
     for name, estimate in choice.apparent.items():
         if (metric := find(name)) and metric.base and metric.average == "macro":
@@ -292,7 +293,7 @@ def _of_label_thresholds(choice: LabelThresholds) -> list[Working]:
     return found
 
 
-def _of_partial(report: PartialReport) -> list[Working]:
+def _of_partial(report: "PartialReport") -> list[Working]:
     given, found = report.given, []
     rates = {title_of(name): float(estimate) for name, estimate in report.metrics.items()}
     rates |= {"prevalence": given.get("prevalence", math.nan)}
@@ -309,14 +310,17 @@ def workings(result: Result) -> list[Working]:
     """Of each number whose formula is known, the headline ones first."""
     if isinstance(result, Report):
         return _of_report(result)
-    if isinstance(result, PartialReport):
+    # Not before, so that a report loads no other kind of result.
+    from hitmiss.results import abstention, comparison, label_thresholds, partial, threshold
+
+    if isinstance(result, partial.PartialReport):
         return _of_partial(result)
-    if isinstance(result, Comparison):
+    if isinstance(result, comparison.Comparison):
         return [w for name, own in result.models.items() for w in _of_report(own, f" of {name}")]
-    if isinstance(result, ThresholdChoice):
+    if isinstance(result, threshold.ThresholdChoice):
         return _of_threshold(result)
-    if isinstance(result, Abstention):
+    if isinstance(result, abstention.Abstention):
         return _of_abstention(result)
-    if isinstance(result, LabelThresholds):
+    if isinstance(result, label_thresholds.LabelThresholds):
         return _of_label_thresholds(result)
     return []
