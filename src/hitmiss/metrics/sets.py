@@ -62,15 +62,13 @@ class Sets:
         return self._with_tn(cells, labels)
 
     def kinds_of_row(self, labels: Array | None) -> tuple[Counts, Floats]:
-        """Each block's distinct results of `of_rows`, and the weight of the rows that have each."""
-        found = []
+        """The distinct results of `of_rows`, and the weight of the rows that have each."""
+        found: list[tuple[Ints, Floats]] = []
         for block, cells in self._row_cells(labels):
-            shape = (cells.max(axis=1) + 1).tolist()
-            keys = np.ravel_multi_index(tuple(cells), shape)
-            weight = None if self.weight is None else self.weight[block]
-            kinds, _, mass = count_pairs(keys, np.zeros_like(keys), math.prod(shape), 1, weight)
-            found.append((np.stack(np.unravel_index(kinds, shape)), mass))
-        cells, masses = (np.concatenate(parts, axis=-1) for parts in zip(*found, strict=True))
+            found.append(_kinds(cells, None if self.weight is None else self.weight[block]))
+            if len(found) > 1 and (len(found) == 16 or block.stop == self.rows):
+                found = [_kinds(*(np.concatenate(each, -1) for each in zip(*found, strict=True)))]
+        ((cells, masses),) = found
         return self._with_tn(cells, labels), masses
 
     def agreement(self) -> RowCounts:
@@ -123,6 +121,14 @@ class Sets:
                 f"Give numbers from 0 to {self.truth.width - 1}."
             )
         return columns
+
+
+def _kinds(cells: Ints, weight: Floats | None) -> tuple[Ints, Floats]:
+    """The distinct columns, and the weight of each."""
+    shape = (cells.max(axis=1) + 1).tolist()
+    keys = np.ravel_multi_index(tuple(cells), shape)
+    kinds, _, mass = count_pairs(keys, np.zeros_like(keys), math.prod(shape), 1, weight)
+    return np.stack(np.unravel_index(kinds, shape)), mass
 
 
 def _weighed(marks: Any, weight: Floats) -> Floats:
