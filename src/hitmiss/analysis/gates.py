@@ -16,7 +16,8 @@ from hitmiss.analysis.refusals import (
 )
 from hitmiss.analysis.requirements import Requirement, all_of, check_both
 from hitmiss.analysis.selection import needs_positive
-from hitmiss.analysis.slicing.by import slicings_of, split_part
+from hitmiss.analysis.slicing.by import slicings_of
+from hitmiss.analysis.slicing.pieces import split_part
 from hitmiss.analysis.unlabelled import obstacle, where_known
 from hitmiss.counting.part import Part
 from hitmiss.counting.rows import Gap
@@ -165,7 +166,7 @@ def check(
         return all_of(requirement, [rows.check(*one) for one in reported])
     part, slicing = model.whole, slicings_of(model)[requirement.where[0]]
     named = {at: one for one, at in each_slice(requirement, slicing.names)}
-    pieces = enumerate(split_part(part, slicing.codes, 0, len(slicing.names)))
+    pieces = enumerate(split_part(part, slicing.codes, len(slicing.names)))
     checks = [c for at, own in pieces if at in named for c in rows.check_slice(named[at], own)]
     return all_of(requirement, checks)
 

@@ -2,10 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from hitmiss.formulas.arrays import Bools, Floats, Ints, group_sum
+
+PerTable = Any  # a number, or for a `Stack` an array with one for each table
 
 
 @dataclass(frozen=True)
@@ -101,7 +105,37 @@ class Mass:
         amounts = {r: np.maximum(own - part.amounts[r], 0) for r, own in self.amounts.items()}
         return Mass.of_sums(sums, self.fold).holding(amounts)
 
+    def total(self, values: Floats, times: Floats | None = None) -> PerTable:
+        """The sum over the cells of a value that each has, or of the product of two."""
+        return values.sum() if times is None else values @ times
+
+    def spread(self, by_table: PerTable) -> PerTable:
+        """A number of the whole table, fit to combine with those of its cells."""
+        return by_table
+
+    def keyed(self, key: Ints) -> Ints:
+        """Each cell's place in the flattened result of `sum_by`."""
+        return key
+
+    def sum_by(
+        self, key: Ints, values: Floats, size: int, cells: Bools | slice = slice(None)
+    ) -> Floats:
+        """The sum of some cells' values for each key, which is the first axis."""
+        return group_sum(key[cells], values[..., cells], size).T
+
+    @cached_property
+    def folds(self) -> int:
+        assert self.fold is not None
+        return int(self.fold.max()) + 1 if len(self.fold) else 0
+
     def by_fold(self, values: Floats | None = None) -> Floats:
         """Each cluster's weighted sum of a value that each cell has; by default, its weight."""
         assert self.fold is not None
-        return group_sum(self.fold, self.weight if values is None else values * self.weight, 0)
+        if values is None:
+            return self._fold_weights.copy()
+        return self.sum_by(self.fold, values * self.weight, self.folds)
+
+    @cached_property
+    def _fold_weights(self) -> Floats:
+        assert self.fold is not None
+        return self.sum_by(self.fold, self.weight, self.folds)

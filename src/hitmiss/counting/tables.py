@@ -11,7 +11,7 @@ from hitmiss.counting.mass import Mass
 from hitmiss.counting.ordered import Ordered, SortedCells
 from hitmiss.counting.rows import COST_ROLES
 from hitmiss.counting.tasks import BINARY, Task
-from hitmiss.formulas.arrays import Bools, Floats, Ints, group_sum
+from hitmiss.formulas.arrays import Bools, Floats, Ints
 from hitmiss.formulas.counts import Counts
 from hitmiss.formulas.multilabel import RowCounts
 from hitmiss.formulas.ordinal import Grades
@@ -41,7 +41,7 @@ class Pairs:
         right, blank = self.right, ~self.answered
 
         def total(side: Ints, cells: Bools) -> Floats:
-            return group_sum(side[cells], weight[..., cells], self.classes)
+            return self.mass.sum_by(side, weight, self.classes, cells).T
 
         wrong = ~(right | blank)
         return Counts.of_classes(
@@ -233,8 +233,8 @@ class Evidence:
     def _covered(self, average: str | None, size: int) -> Bools:
         covered = np.ones(size, bool)
         if average == "macro" and self.covered is not None:
-            covered &= self.covered
-        covered[list(self.background if average else ())] = False
+            covered = covered & self.covered
+        covered[..., list(self.background if average else ())] = False
         return covered
 
     def for_average(self, average: str | None, counts: Counts) -> Counts:

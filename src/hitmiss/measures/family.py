@@ -35,11 +35,19 @@ class Family(NamedTuple):
     tables: Mapping[Reads, str]  # with their headings in the docs
     needs_scores: bool  # or else predictions
     obstacle: Callable[[Metric, Given], str | None]  # why such data cannot give the metric
-    estimate: Callable[[Evidence, Metrics, Level], Estimates]
+    # Of one table, or of several slices that agree in their classes and in having weights.
+    estimate: Callable[[Sequence[Evidence], Metrics, Level], list[Estimates]]
     # The second model minus the first, under a seed. Cell i of every table is the same row.
     contrasts: Callable[[Evidence, Evidence, Metrics, int], Contrasts]
     class_table: Reads | None = None  # the table of one class, whose metrics `by_class` estimates
     by_class: Callable[[Evidence, Metrics, Level], dict[int, Estimates]] | None = None
+
+
+def one_by_one(
+    estimate: Callable[[Evidence, Metrics, Level], Estimates],
+) -> Callable[[Sequence[Evidence], Metrics, Level], list[Estimates]]:
+    """For a family whose slices share no work."""
+    return lambda slices, metrics, level: [estimate(own, metrics, level) for own in slices]
 
 
 def bounded(metric: Metric, value: float, low: float, high: float, method: str) -> Estimate:
@@ -49,18 +57,32 @@ def bounded(metric: Metric, value: float, low: float, high: float, method: str) 
 
 
 def all_bounded(
-    metric: Metric, values: Floats, lows: Floats, highs: Floats, method: str
+    metric: Metric,
+    values: Floats,
+    lows: Floats,
+    highs: Floats,
+    method: str,
+    withheld: Sequence[str | None] = (),
 ) -> list[Estimate]:
+    """`withheld` says why each has no interval, if any of them has none."""
     least, most = metric.range
     reason = "the weights are too uneven for an interval"
     sound = np.isfinite(lows + highs) & ~np.isnan(values)
     lows = np.maximum(np.minimum(lows, np.nextafter(values, least)), least)
     highs = np.minimum(np.maximum(highs, np.nextafter(values, most)), most)
+    withheld = withheld or [None] * len(values)
     columns = (column.tolist() for column in (values, lows, highs, sound))
     return [
-        Estimate(value, low, high, method) if finite else without_interval(metric, value, reason)
-        for value, low, high, finite in zip(*columns, strict=True)
+        Estimate(value, low, high, method)
+        if finite and not why
+        else without_interval(metric, value, why or reason)
+        for value, low, high, finite, why in zip(*columns, withheld, strict=True)
     ]
+
+
+def withholding(metric: Metric, values: Floats, reasons: Sequence[str | None]) -> list[Estimate]:
+    pairs = zip(values.tolist(), reasons, strict=True)
+    return [without_interval(metric, value, reason or "") for value, reason in pairs]
 
 
 def without_interval(metric: Metric, value: float, reason: str) -> Estimate:

@@ -1,7 +1,7 @@
 """The family of metrics that are means over the rows' scores, such as log loss."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -9,8 +9,9 @@ import numpy as np
 
 from hitmiss.counting.blocks import by_block, weighted_sum
 from hitmiss.counting.losses import forecasts
-from hitmiss.counting.mass import Mass
+from hitmiss.counting.mass import Mass, PerTable
 from hitmiss.counting.ordered import Bins
+from hitmiss.counting.stack import Stack
 from hitmiss.counting.sums import moments_of_cells
 from hitmiss.counting.tables import Evidence, Sums
 from hitmiss.counting.tasks import MULTICLASS
@@ -18,12 +19,20 @@ from hitmiss.estimate import Estimate
 from hitmiss.formulas.arrays import Floats, divide
 from hitmiss.formulas.forecasts import CLIP, Forecasts, brier
 from hitmiss.formulas.metric import Metric, Reads
-from hitmiss.measures.family import Contrasts, Estimates, Family, Given, Metrics, bounded
+from hitmiss.measures.family import (
+    Contrasts,
+    Estimates,
+    Family,
+    Given,
+    Metrics,
+    all_bounded,
+    bounded,
+)
 from hitmiss.stats import design
 from hitmiss.stats.design import Level
 from hitmiss.stats.influence import design_effect, hidden_weight, widening
 from hitmiss.stats.means import Moments
-from hitmiss.stats.proportions import Share, published
+from hitmiss.stats.proportions import Bounds, Share, published
 
 if TYPE_CHECKING:
     from hitmiss.stats.contrasts import Contrast
@@ -87,70 +96,88 @@ def _changes(evidence: Evidence, metric: Metric, mean: float) -> Floats:
     return np.maximum(changes, max(abs(mean) * LEAST_CHANGE, CLIP))
 
 
-def _skewed(m: Moments, changes: Floats, mass: Mass, confidence: float) -> tuple[float, float]:
+def _skewed(m: Moments, changes: Floats, mass: Mass, confidence: float) -> Bounds:
     """A score interval whose variance moves with the mean, at the rate that the skew gives.
 
     It corrects for skew to the same order as Johnson (1978).
     """
     z, rows = design.normal_critical(confidence), design.effective_rows(mass)
     units = rows if mass.fold is None else design.effective_clusters(mass)
-    variance = max(m.second * units / max(units - 1, 0.5), m.by_row)
+    variance = np.maximum(m.second * units / np.maximum(units - 1, 0.5), m.by_row)
     variance *= widening(confidence, m.units - 1)
 
-    def reach(third: float, step: float) -> float:
+    def reach(third: PerTable, step: Floats) -> Floats:
         """The distance d at which d = z * sqrt(variance + slope * d)."""
-        step *= design_effect(m.second, m.by_row, step, mass)
+        step = step * design_effect(m.second, m.by_row, step, mass)
         slope = (third + step**3) / (m.second + step**2)  # with one mislabelled row imagined
         # Against the skew, the end comes in no further than Cornish and Fisher's expansion has it.
-        shift = slope * (z * z / 2 if slope > 0 else min(z * z / 2, (2 * z * z + 1) / 6))
-        return shift + math.sqrt(shift * shift + z * z * variance)
+        shift = slope * np.where(slope > 0, z * z / 2, min(z * z / 2, (2 * z * z + 1) / 6))
+        return np.asarray(shift + np.sqrt(shift * shift + z * z * variance))
 
-    down, up = (changes / rows).tolist()
+    down, up = changes / rows
     return m.mean - reach(-m.third, down), m.mean + reach(m.third, up)
 
 
-def _share(m: Moments, mass: Mass, confidence: float) -> tuple[float, float]:
-    share, variance, step = min(m.mean, 1), m.by_row, 1 / design.effective_rows(mass)
+def _share(m: Moments, mass: Mass, confidence: float) -> Bounds:
+    share, variance, step = np.minimum(m.mean, 1), m.by_row, 1 / design.effective_rows(mass)
     if mass.fold is not None:
         count = design.effective_clusters(mass)
         steady = design.steadiness(mass, 1)
-        variance = float(
-            design.clustered_variance(share, m.by_row, m.second, count, confidence, steady)
-        )
-        step = min(step * design_effect(m.second, m.by_row, step, mass), 1)
-    found = Share(*np.array([share, variance, share * step, (1 - share) * step]))
-    low, high = map(float, found.bounds(confidence))
-    return low, high
+        variance = design.clustered_variance(share, m.by_row, m.second, count, confidence, steady)
+        step = np.minimum(step * design_effect(m.second, m.by_row, step, mass), 1)
+    return Share(share, variance, share * step, (1 - share) * step).bounds(confidence)
 
 
-def _estimate(evidence: Evidence, metric: Metric, level: Level) -> Estimate:
-    if (sums := evidence.sums.get(metric.name)) is None:
+def _otherwise(sums: Sums | None, metric: Metric, level: Level) -> Estimate | None:
+    """The estimate, unless it has the default interval."""
+    if sums is None:
         return Estimate(None, reason=NO_PROBABILITIES)
     if not sums.mass.weight.any():
         return Estimate(None, reason=metric.undefined)
-    moments = Moments.of(sums)
-    top = evidence.task.worst_brier if metric is brier else float(metric.range[1])
-    value = min(moments.mean, top)
-    if reason := design.withheld(sums.mass):
-        return Estimate(value, reason=reason)
-    confidence, rows = level.confidence, sums.mass.weight.sum()
-    if level.textbook(sums.mass) and metric.proportion:
+    reason = design.withheld(sums.mass)
+    if not (reason or level.textbook(sums.mass)):
+        return None
+    moments, rows = Moments.of(sums), sums.mass.weight.sum()
+    value = min(moments.mean, metric.range[1])
+    if reason:
+        return Estimate(float(value), reason=reason)
+    if metric.proportion:
         method, (low, high) = published(value * rows, rows, level)
-    elif level.textbook(sums.mass) and moments.by_row > (1e-7 * value) ** 2 / rows and rows > 1:
-        error = math.sqrt(moments.by_row * rows / (rows - 1))
-        reach = float(design.student_critical(confidence, rows - 1)) * error
-        method, low, high = "Student's t", value - reach, value + reach
-    elif metric.proportion:
-        method, (low, high) = "modified Wilson", _share(moments, sums.mass, confidence)
+        return bounded(metric, value, low, high, method)
+    if moments.by_row <= (1e-7 * value) ** 2 / rows or rows <= 1:
+        return None
+    error = math.sqrt(moments.by_row * rows / (rows - 1))
+    reach = float(design.student_critical(level.confidence, rows - 1)) * error
+    return bounded(metric, value, value - reach, value + reach, "Student's t")
+
+
+def _default(
+    slices: Sequence[Evidence], metric: Metric, top: float, level: Level
+) -> list[Estimate]:
+    sums = [evidence.sums[metric.name] for evidence in slices]
+    moments = Moments(*np.array([tuple(vars(Moments.of(own)).values()) for own in sums]).T)
+    mass, values = Stack.of([own.mass for own in sums]), np.minimum(moments.mean, top)
+    if metric.proportion:
+        method, ends = "modified Wilson", _share(moments, mass, level.confidence)
     else:
-        method, changes = "skew-corrected score interval", _changes(evidence, metric, value)
-        low, high = _skewed(moments, changes, sums.mass, confidence)
-    name = design.method_name(method, sums.mass)
-    return bounded(replace(metric, range=(metric.range[0], top)), value, low, high, name)
+        changes = [_changes(own, metric, value) for own, value in zip(slices, values, strict=True)]
+        method = "skew-corrected score interval"
+        ends = _skewed(moments, np.transpose(changes), mass, level.confidence)
+    within = replace(metric, range=(metric.range[0], top))
+    return all_bounded(within, values, *ends, design.method_name(method, mass))
 
 
-def estimate(evidence: Evidence, metrics: Metrics, level: Level) -> Estimates:
-    return {metric.name: _estimate(evidence, metric, level) for metric in metrics}
+def estimate(slices: Sequence[Evidence], metrics: Metrics, level: Level) -> list[Estimates]:
+    found: list[Estimates] = [{} for _ in slices]
+    for metric in metrics:
+        top = slices[0].task.worst_brier if metric is brier else float(metric.range[1])
+        within = replace(metric, range=(metric.range[0], top))
+        each = [_otherwise(own.sums.get(metric.name), within, level) for own in slices]
+        rest = [own for own, done in zip(slices, each, strict=True) if done is None]
+        default = iter(_default(rest, metric, top, level) if rest else ())
+        for out, done in zip(found, each, strict=True):
+            out[metric.name] = next(default) if done is None else done
+    return found
 
 
 def summed(metrics: Metrics) -> Metrics:

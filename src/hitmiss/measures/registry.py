@@ -1,7 +1,7 @@
 """Every metric by name, and the family that gives it its statistics."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from importlib import import_module
 from pkgutil import iter_modules
 
@@ -110,10 +110,16 @@ def of_one_class(metric: Metric) -> bool:
 
 def estimate_metrics(evidence: Evidence, metrics: Metrics, level: Level) -> Estimates:
     """Estimates by name. A metric of one class is of the positive class."""
-    found: Estimates = {}
+    return estimate_slices([evidence], metrics, level)[0]
+
+
+def estimate_slices(slices: Sequence[Evidence], metrics: Metrics, level: Level) -> list[Estimates]:
+    """The same for slices of one model, which agree in whether they were adjusted."""
+    found: list[Estimates] = [{} for _ in slices]
     for family, own in by_family(metrics):
-        found |= family.estimate(evidence, own, level)
-    return {metric.name: found[metric.name] for metric in metrics}
+        for estimates, more in zip(found, family.estimate(slices, own, level), strict=True):
+            estimates |= more
+    return [{metric.name: each[metric.name] for metric in metrics} for each in found]
 
 
 def estimate_classes(evidence: Evidence, metrics: Metrics, level: Level) -> list[Estimates]:

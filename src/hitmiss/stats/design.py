@@ -11,7 +11,7 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hitmiss.counting.mass import Mass
+from hitmiss.counting.mass import Mass, PerTable
 from hitmiss.errors import InputError, listed
 from hitmiss.formulas.arrays import Floats, divide, group_sum
 from hitmiss.options.declaration import declared
@@ -89,12 +89,31 @@ def values_only() -> Iterator[None]:
 
 def withheld(mass: Mass) -> str | None:
     """Why these rows can have no interval, if they cannot."""
-    if _VALUES_ONLY.get():
-        return "none was asked for"
-    if mass.fold is None or (count := np.count_nonzero(mass.by_fold())) >= FEWEST_CLUSTERS:
-        return None
-    found = "there is only 1 cluster" if count == 1 else f"there are only {count} clusters"
-    return f"{found}, and an interval needs {FEWEST_CLUSTERS}"
+    return each_withheld(mass, 1)[0]
+
+
+def each_withheld(mass: Mass, tables: int) -> list[str | None]:
+    """The same for each table of a stack."""
+    if _VALUES_ONLY.get() or mass.fold is None:
+        return ["none was asked for" if _VALUES_ONLY.get() else None] * tables
+
+    def reason(count: int) -> str | None:
+        found = "there is only 1 cluster" if count == 1 else f"there are only {count} clusters"
+        return f"{found}, and an interval needs {FEWEST_CLUSTERS}"
+
+    counts = (mass.by_fold() != 0).sum(axis=0).ravel().tolist()
+    return [reason(count) if count < FEWEST_CLUSTERS else None for count in counts]
+
+
+def squared(by_fold: Floats) -> PerTable:
+    """The sum of the squares of the clusters' totals."""
+    return np.square(by_fold).sum(axis=0)
+
+
+def _or_else(values: PerTable, default: float) -> PerTable:
+    """With `default` wherever they are undefined."""
+    found = np.where(np.isnan(values), default, values)
+    return found if found.ndim else float(found)
 
 
 def method_name(method: str, mass: Mass) -> str:
@@ -135,16 +154,16 @@ def rounded_up(rows: float, figures: int = 2) -> int:
     return math.ceil(rows / unit) * unit
 
 
-def effective_rows(mass: Mass) -> float:
+def effective_rows(mass: Mass) -> PerTable:
     """Kish's (1965) effective sample size: the number of rows, if their weights are equal."""
-    total = mass.weight.sum()
-    return float(total * (total / mass.square.sum())) if total else 0.0
+    total = mass.total(mass.weight)
+    return _or_else(total * divide(total, mass.total(mass.square)), 0)
 
 
-def effective_clusters(mass: Mass, leverage: Floats | None = None) -> float:
+def effective_clusters(mass: Mass, leverage: Floats | None = None) -> PerTable:
     """Kish's (1965) effective number of clusters. `leverage` is each cell's part in a statistic."""
     totals = mass.by_fold(leverage)
-    return float(1 / np.square(totals / totals.sum()).sum()) if totals.any() else 1.0
+    return _or_else(divide(1, squared(divide(totals, totals.sum(axis=0)))), 1)
 
 
 def effective_size(
@@ -167,7 +186,7 @@ def clustered_variance(
     by_cluster: ArrayLike,
     count: ArrayLike,
     confidence: float,
-    steady: float = 1,
+    steady: PerTable = 1,
 ) -> Floats:
     """The variance of a share, widened for resting on `count` effective clusters.
 
@@ -188,7 +207,7 @@ def clustered_variance(
     )
 
 
-def steadiness(mass: Mass, correlation: float) -> float:
+def steadiness(mass: Mass, correlation: PerTable) -> PerTable:
     """The part of the effective clusters that a variance rests on, by Satterthwaite's (1946) rule.
 
     Where rows are related, a cluster adds to a variance by the square of its size, so the few
@@ -196,25 +215,25 @@ def steadiness(mass: Mass, correlation: float) -> float:
     """
     if mass.fold is None or not mass.weight.any():
         return 1.0
-    total = mass.weight.sum()
+    total = mass.total(mass.weight)
     sizes = mass.by_fold() / total
-    squares = np.bincount(mass.fold, mass.square) / total / total
+    squares = mass.sum_by(mass.fold, mass.square, mass.folds) / total / total
     parts = squares + correlation * (np.square(sizes) - squares)
-    return float(np.clip(sizes @ sizes * parts.sum() ** 2 / (parts @ parts), 1 / 3, 1))
+    part = squared(sizes) * parts.sum(axis=0) ** 2 / squared(parts)
+    return np.minimum(np.maximum(part, 1 / 3), 1)
 
 
-def correlation_within(failed: Floats, mass: Mass) -> float:
+def correlation_within(failed: Floats, mass: Mass) -> PerTable:
     """The correlation of failures within a cluster, from 0 to 1: the moment estimate (Fleiss and
     Cuzick 1979), shrunk towards 1 while few failures have been seen."""
     if mass.fold is None or not mass.weight.any():
         return 0.0
-    total, square = mass.weight.sum(), mass.square.sum()
-    rate = float(failed @ mass.weight / total)
-    sizes = mass.by_fold()
-    excess = np.square(mass.by_fold(failed - rate)).sum()
-    excess -= np.square(failed - rate) @ mass.square
-    most = rate * (1 - rate) * (sizes @ sizes - square)
-    found = min(max(excess / most, 0), 1) if most > 0 else 1
+    total, square = mass.total(mass.weight), mass.total(mass.square)
+    rate = mass.total(failed, mass.weight) / total
+    residual = failed - mass.spread(rate)
+    excess = squared(mass.by_fold(residual)) - mass.total(np.square(residual), mass.square)
+    most = rate * (1 - rate) * (squared(mass.by_fold()) - square)
+    found = np.where(most > 0, divide(excess, most).clip(0, 1), 1)
     # Failures that came together are one piece of evidence.
     return _shrunk(found, rate * (1 - rate) * total / lump(mass, found), 1)
 
@@ -226,16 +245,16 @@ def mistake_size(sizes: Floats, mass: Mass, worst: float) -> float:
     if total == 0:
         return worst
     found = float(np.square(sizes) @ mass.weight) / total
-    return _shrunk(found, total / found / lump(mass, 0), worst)
+    return float(_shrunk(found, total / found / lump(mass, 0), worst))
 
 
-def _shrunk(found: float, seen: float, worst: float) -> float:
-    return float((seen * found + DOUBT * worst) / (seen + DOUBT))
+def _shrunk(found: PerTable, seen: PerTable, worst: float) -> PerTable:
+    return (seen * found + DOUBT * worst) / (seen + DOUBT)
 
 
-def lump(mass: Mass, correlation: float) -> float:
+def lump(mass: Mass, correlation: PerTable) -> PerTable:
     """The weight of one independent trial: a row's, up to a cluster's at a `correlation` of 1."""
-    square = mass.square.sum()
+    square = mass.total(mass.square)
     if mass.fold is not None:
-        square += correlation * (np.square(mass.by_fold()).sum() - square)
-    return float(divide(square, mass.weight.sum()))
+        square = square + correlation * (squared(mass.by_fold()) - square)
+    return divide(square, mass.total(mass.weight))[()]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hitmiss.counting.blocks import blocks
-from hitmiss.counting.mass import Mass
+from hitmiss.counting.mass import Mass, PerTable
 from hitmiss.counting.ordered import Bins
 from hitmiss.counting.tables import Evidence, Scored
 from hitmiss.counting.tasks import MULTICLASS
@@ -83,17 +83,17 @@ def hidden_weight(bins: Bins) -> float:
     return float(negative / positive) if by_score else 1.0
 
 
-def design_effect(variance: float, by_row: float, step: float, mass: Mass) -> float:
+def design_effect(variance: PerTable, by_row: PerTable, step: PerTable, mass: Mass) -> PerTable:
     """Kish's (1965) design effect: the variance over that of independent rows.
 
     It is shrunk towards the size of a cluster, by an imagined row that moves the value by `step`.
     """
     size = design.lump(mass, 1) / design.lump(mass, 0)
     unseen = SUSPICION * step * step
-    return max((variance + size * unseen) / (by_row + unseen), 1)
+    return np.maximum((variance + size * unseen) / (by_row + unseen), 1)
 
 
-def widening(confidence: float, freedom: float) -> float:
+def widening(confidence: float, freedom: PerTable) -> PerTable:
     """Student's critical value over the normal one, squared, by Fisher's (1925) series."""
-    z2, freedom = design.normal_critical(confidence) ** 2, max(freedom, 2)
+    z2, freedom = design.normal_critical(confidence) ** 2, np.maximum(freedom, 2)
     return (1 + (z2 + 1) / (4 * freedom) + (5 * z2 * z2 + 16 * z2 + 3) / (96 * freedom**2)) ** 2

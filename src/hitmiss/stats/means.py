@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hitmiss.counting.mass import PerTable
 from hitmiss.counting.tables import Sums
 
 
@@ -11,11 +12,11 @@ from hitmiss.counting.tables import Sums
 class Moments:
     """A mean, with sums of powers of the influences on it of its independent units."""
 
-    mean: float
-    by_row: float  # the squares, if rows were the units
-    second: float
-    third: float
-    units: float  # effective ones for a variance, which leans on heavy ones more than a mean
+    mean: PerTable
+    by_row: PerTable  # the squares, if rows were the units
+    second: PerTable
+    third: PerTable
+    units: PerTable  # effective ones for a variance, which leans on heavy ones more than a mean
 
     @classmethod
     def of(cls, sums: Sums) -> "Moments":

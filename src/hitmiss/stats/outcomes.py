@@ -1,21 +1,24 @@
 """How the six outcomes of each class vary from sample to sample.
 
 Arrays of shape (6, classes) follow the order of `Counts.cells`. A statistic of the counts is
-known here by its slopes: its derivative by each of them.
+known here by its slopes: its derivative by each of them. If the table is a stack of slices, every
+array has one more axis, for those, after the classes.
 """
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations_with_replacement
 
 import numpy as np
 
-from hitmiss.counting.mass import Mass
+from hitmiss.counting.cells import number_cells
+from hitmiss.counting.mass import Mass, PerTable
 from hitmiss.counting.tables import LabelSets, Pairs
 from hitmiss.formulas.arrays import Floats, divide, group_sum
 from hitmiss.formulas.counts import Counts
 from hitmiss.stats import design
 from hitmiss.stats.proportions import Share, share_variance
-from hitmiss.stats.weights import WeightSpread, unexplained
+from hitmiss.stats.weights import WeightSpread, outcome_sums, unexplained
 
 # Which outcomes befall a positive row, and which a negative one.
 SIDES = np.array([[1.0, 0, 1, 0, 1, 0], [0, 1, 0, 1, 0, 1]])
@@ -24,6 +27,12 @@ SIDE_OF = np.array([0, 1, 0, 1])  # of the four outcomes with an answer
 CALLS, CALL_OF = np.array([[1.0, 1, 0, 0, 0, 0], [0, 0, 1, 1, 0, 0]]), np.array([0, 0, 1, 1])
 # Weights go by the prediction alone if it leaves under this part of what the truth leaves open.
 SETTLED = 0.05
+
+
+def combined(coefficients: Floats, by_outcome: Floats) -> Floats:
+    """Sums over the outcomes, with a coefficient for each, or with several rows of those."""
+    sums = coefficients @ by_outcome.reshape(6, -1)
+    return sums.reshape(*coefficients.shape[:-1], *by_outcome.shape[1:])
 
 
 @dataclass(frozen=True)
@@ -38,21 +47,29 @@ class OutcomeMoments:
     def mass(self) -> Mass:
         return self.table.mass
 
+    @property
+    def tables(self) -> int:
+        return self.weights[0, :1].size
+
     @cached_property
     def weights(self) -> Floats:
-        return np.array(self.counts.cells())
+        return outcome_sums(self.counts)
+
+    def column(self, coefficients: Floats) -> Floats:
+        """A number for each outcome, shaped to go with `weights`."""
+        return coefficients.reshape(-1, *[1] * (self.weights.ndim - 1))
 
     @cached_property
     def squares(self) -> Floats:
         if not self.mass.weighted:
             return self.weights
-        return np.array(self.table.counts(self.mass.square).cells())
+        return outcome_sums(self.table.counts(self.mass.square))
 
     @cached_property
     def products(self) -> Floats:
         """(classes, 6, 6): the sums, over clusters, of one outcome's weight times another's."""
         if isinstance(self.table, Pairs):
-            return _pair_products(self.table)
+            return _pair_products(self.table).reshape(*self.weights.shape[1:], 6, 6)
         assert self.mass.fold is not None
         fold, folds = self.mass.fold, int(self.mass.fold.max(initial=0)) + 1
         products = np.empty((self.weights.shape[1], 6, 6))
@@ -79,29 +96,33 @@ class OutcomeMoments:
     @cached_property
     def sides(self) -> Floats:
         """(2, classes): the weight of each class's positive rows, and of its negative rows."""
-        return np.asarray(SIDES @ self.weights)
+        return combined(SIDES, self.weights)
+
+    @cached_property
+    def _usual_row(self) -> Floats:
+        """(2, classes): the weight of a typical positive row, and of a negative one."""
+        return self._typical(combined(SIDES, self.squares), 0)
 
     @cached_property
     def arrivals(self) -> Floats:
         """(2, classes): the weight of positives, and of negatives, in a typical row or cluster."""
         if self.mass.fold is None:
-            return self._typical(SIDES @ self.squares, 0)
-        return self._typical(np.einsum("si,kij,sj->sk", SIDES, self.products, SIDES), 1)
+            return self._usual_row
+        return self._typical(np.einsum("si,...ij,sj->s...", SIDES, self.products, SIDES), 1)
 
     @cached_property
     def lumps(self) -> Floats:
         """(2, classes): the part of `arrivals` that is right or wrong together, as one trial."""
         if self.mass.fold is None:
             return self.arrivals
-        row = self._typical(SIDES @ self.squares, 0)
-        return row + self.within * (self.arrivals - row)
+        return np.asarray(self._usual_row + self.within * (self.arrivals - self._usual_row))
 
     @cached_property
-    def within(self) -> float:
+    def within(self) -> PerTable:
         return design.correlation_within(np.minimum(self.mistakes, 1), self.mass)
 
     @cached_property
-    def steady(self) -> float:
+    def steady(self) -> PerTable:
         return 1.0 if self.mass.fold is None else design.steadiness(self.mass, self.within)
 
     @cached_property
@@ -111,20 +132,19 @@ class OutcomeMoments:
         It is pooled over the classes, so that it also covers a class with no mistake yet. Where
         rows were sampled by their prediction, an unseen miss weighs what the cleared rows do.
         """
-        right = self.weights[[0, 3]]
-        wrong, square = self.sides - right, SIDES @ self.squares - self.squares[[0, 3]]
-        sides = slice(None) if isinstance(self.table, LabelSets) else slice(1)
-        usual = self._typical(SIDES @ self.squares, 0)
-        ratio = np.fmax(divide(square[sides].sum(), (wrong * usual)[sides].sum()), 1)
-        by_truth: Floats = np.array([[1], [ratio], [ratio], [1]])
+        wrong = self.sides - self.weights[[0, 3]]
+        square = combined(SIDES, self.squares) - self.squares[[0, 3]]
+        sides, usual = slice(None if isinstance(self.table, LabelSets) else 1), self._usual_row
+        ratio = divide(*(own[sides].sum(axis=(0, 1)) for own in (square, wrong * usual)))
+        by_truth: Floats = np.fmax(ratio * self.column(np.array([0, 1, 1, 0])), 1)
         if not self.mass.weighted or isinstance(self.table, LabelSets):
             return by_truth
-        by_call = divide(CALLS @ self.squares, CALLS @ self.weights)[CALL_OF] / usual[SIDE_OF]
+        called = divide(combined(CALLS, self.squares), combined(CALLS, self.weights))
+        by_call = called[CALL_OF] / usual[SIDE_OF]
         if self.table.adjusted:
             return np.asarray(np.where(by_call > 0, by_call, by_truth))
         left, among = unexplained(self.table)
-        if left > among:
-            return by_truth
+        by_call = np.where(left > among, np.nan, by_call)
         settled = (left < SETTLED * among) & (by_call > 0)
         return np.asarray(np.where(settled, by_call, np.fmax(by_call, by_truth)))
 
@@ -133,7 +153,7 @@ class OutcomeMoments:
         return WeightSpread.of(self.table, self.weights, self.squares)
 
     @cached_property
-    def _student(self) -> float:
+    def _student(self) -> PerTable:
         by_row = self.mass.weighted and self.mass.fold is None  # clusters have their own widening
         return self._spread.student(self.confidence) if by_row else 1
 
@@ -142,7 +162,8 @@ class OutcomeMoments:
         """(2, classes): how much more than a side's usual row an unseen one may weigh."""
         if not self.mass.weighted:
             return np.zeros_like(self.sides)
-        return self._spread.overlooked(SIDES @ self._spread.rows, self.sides, SIDES @ self.squares)
+        rows, squares = combined(SIDES, self._spread.rows), combined(SIDES, self.squares)
+        return self._spread.overlooked(rows, self.sides, squares)
 
     def unfitted(self, bottom: Floats) -> Floats | float:
         """For each outcome, the factor that corrects the residuals of a ratio over `bottom`.
@@ -153,8 +174,8 @@ class OutcomeMoments:
         if not self.mass.weighted:
             return 1.0
         row = divide(self.squares, self.weights)
-        excess = (row - np.fmin.reduce(row[bottom > 0])) * bottom[:, None]
-        return 1 + np.fmax(divide(excess, bottom @ self.weights), 0)
+        excess = (row - np.fmin.reduce(row[bottom > 0])) * self.column(bottom)
+        return 1 + np.fmax(divide(excess, combined(bottom, self.weights)), 0)
 
     def _typical(self, squares: Floats, correlation: float) -> Floats:
         sizes = divide(squares, self.sides)
@@ -164,13 +185,13 @@ class OutcomeMoments:
         """Class by class, of two statistics with these slopes."""
         if self.mass.fold is None:
             return np.asarray((one * other * self.squares).sum(axis=0))
-        return np.asarray(np.einsum("ik,kij,jk->k", one, self.products, other))
+        return np.asarray(np.einsum("i...,...ij,j...->...", one, self.products, other))
 
     def slopes(self, top: Floats, bottom: Floats) -> tuple[Floats, Floats]:
         """Each class's ratio of two sums of its outcomes, and the ratio's slopes."""
-        total = bottom @ self.weights
-        share = np.minimum(divide(top @ self.weights, total), 1)
-        return share, divide(top[:, None] - share * bottom[:, None], total)
+        total = combined(bottom, self.weights)
+        share = np.minimum(divide(combined(top, self.weights), total), 1)
+        return share, divide(self.column(top) - share * self.column(bottom), total)
 
     def class_shares(self, top: Floats, bottom: Floats) -> Share:
         """Each class's ratio of two sums of its outcomes, whose coefficients are given."""
@@ -178,7 +199,7 @@ class OutcomeMoments:
         residuals = slopes * self.unfitted(bottom)
         variance = (np.square(residuals) * self.squares).sum(axis=0) * self._student
         if self.mass.fold is not None:
-            leverage = divide(bottom[:, None], bottom @ self.weights)
+            leverage = divide(self.column(bottom), combined(bottom, self.weights))
             count = divide(1, self.covariance(leverage, leverage))
             by_cluster = self.covariance(residuals, residuals)
             variance = design.clustered_variance(
@@ -192,7 +213,7 @@ class OutcomeMoments:
         steps: Floats = slopes[:4] * self.lumps[SIDE_OF] * self.heavier
         if self.mass.plain:
             return steps
-        usual = np.nan_to_num(divide(SIDES @ (slopes * self.weights), self.sides))
+        usual = np.nan_to_num(divide(combined(SIDES, slopes * self.weights), self.sides))
         steps += (usual * (self.arrivals - self.lumps))[SIDE_OF]
         return np.vstack([steps, steps + (usual * self._overlooked)[SIDE_OF]])
 
@@ -203,13 +224,18 @@ class OutcomeMoments:
             terms = (np.einsum("ij,j->i", cell, slope) for cell, slope in pairs if slope.any())
             return np.asarray(sum(terms, np.zeros(len(self.mass))))
         tp, fp, fn, tn, blank_positive, blank_negative = slopes
-        truth, pred = self.table.truth, self.table.pred
-        wrong = (fn - tn)[truth] + (fp - tn).take(pred, mode="clip")
-        answered = tn.sum() + np.where(truth == pred, (tp - tn)[truth], wrong)
-        blank = blank_negative.sum() + (blank_positive - blank_negative)[truth]
-        return np.asarray(np.where(pred == self.table.classes, blank, answered))
+        mass, table = self.mass, self.table
+        truth, pred = mass.keyed(table.truth), mass.keyed(table.pred)
+        wrong = (fn - tn).take(truth) + (fp - tn).take(pred, mode="clip")
+        own = np.where(table.right, (tp - tn).take(truth), wrong)
+        answered = mass.spread(tn.sum(axis=0)) + own
+        if table.answered.all():
+            return np.asarray(answered)
+        blank = mass.spread(blank_negative.sum(axis=0))
+        blank = blank + (blank_positive - blank_negative).take(truth)
+        return np.asarray(np.where(table.answered, answered, blank))
 
-    def table_share(self, value: float, slopes: Floats, leverage: Floats) -> Share:
+    def table_share(self, value: PerTable, slopes: Floats, leverage: Floats) -> Share:
         """A statistic of all the classes. `leverage` is how much it leans on each count."""
         leaning = leverage if self.mass.fold is None else self.by_cell(leverage)
         influence = self.by_cell(slopes)
@@ -221,10 +247,10 @@ class OutcomeMoments:
             fall, rise = -steps.min() * self.together, steps.max()
         else:
             tp, fp, fn, tn = slopes[:4]
-            hit = tn.sum() + tp - tn
-            miss = tn.sum() + fn - tn + _least_of_others(fp - tn)
+            hit = tn.sum(axis=0) + tp - tn
+            miss = tn.sum(axis=0) + fn - tn + _least_of_others(fp - tn)
             steps = self.class_steps(np.array([hit, miss]), influence)
-            fall, rise = -steps.min(), steps.max()
+            fall, rise = -steps.min(axis=(0, 1)), steps.max(axis=(0, 1))
         return Share(np.asarray(value), variance, np.maximum(fall, 0), np.maximum(rise, 0))
 
     def class_steps(self, unseen: Floats, influence: Floats) -> Floats:
@@ -234,17 +260,18 @@ class OutcomeMoments:
         if self.mass.plain:
             return np.asarray(unseen * self.lumps[0])
         assert isinstance(self.table, Pairs)
-        usual = group_sum(self.table.truth, influence * self.mass.weight, unseen.shape[-1])
+        usual = self.mass.sum_by(self.table.truth, influence * self.mass.weight, self.table.classes)
         usual = np.nan_to_num(divide(usual, self.sides[0]))
         steps = (unseen - usual) * self.lumps[0] + usual * self.arrivals[0]
         steps = np.hstack([steps, steps + usual * self._overlooked[0]])
         if self.mass.fold is None:
             return steps
         # A cluster that mixes classes goes wrong in all of them at once.
-        total = self.mass.weight.sum()
-        row, cluster = SIDES[0] @ self.squares / total, self.products.sum(axis=2) @ SIDES[0] / total
-        mixed = (unseen - usual) @ (row + self.within * (cluster - row)) + usual @ cluster
-        return np.column_stack([steps, mixed])
+        total = self.mass.total(self.mass.weight)
+        row = combined(SIDES[0], self.squares) / total
+        cluster = self.products.sum(axis=-1) @ SIDES[0] / total
+        mixed = (unseen - usual) * (row + self.within * (cluster - row)) + usual * cluster
+        return np.hstack([steps, mixed.sum(axis=1, keepdims=True)])
 
     def beats_every_guess(self) -> bool:
         """Whether McNemar's (1947) test puts the model above always naming any one class."""
@@ -264,32 +291,37 @@ class OutcomeMoments:
 
 def _least_of_others(values: Floats) -> Floats:
     if len(values) < 2:
-        return np.zeros(len(values))
-    least, second = np.partition(values, 1)[:2]
+        return np.zeros(values.shape)
+    least, second = np.partition(values, 1, axis=0)[:2]
     return np.asarray(np.where(values == least, second, least))
 
 
 def _pair_products(table: Pairs) -> Floats:
     """`products`, from only those pairs of a cluster and a class that have a row."""
-    assert table.mass.fold is not None
-    fold, weight, classes = table.mass.fold.astype(np.int64), table.mass.weight, table.classes
+    mass, weight, classes = table.mass, table.mass.weight, table.classes
+    assert mass.fold is not None
     right, blank = table.truth == table.pred, table.pred == classes
-    wrong = ~(right | blank)
+    wrong, fold = ~(right | blank), mass.keyed(mass.fold).astype(np.int64)
+    whole = np.array([mass.by_fold(~blank), mass.by_fold(blank)]).reshape(2, mass.folds, -1)
+    tables = whole.shape[-1]
     keys = np.concatenate([fold * classes + table.truth, (fold * classes + table.pred)[wrong]])
-    meetings, meeting = np.unique(keys, return_inverse=True)
+    meeting, sample = number_cells([(keys, whole[0].size * classes)])
+    meetings = keys[sample]
     outcome = np.concatenate([2 * wrong + 4 * blank, np.ones(wrong.sum(), dtype=np.int64)])
     totals = group_sum(
         outcome * len(meetings) + meeting, np.append(weight, weight[wrong]), 6 * len(meetings)
     ).reshape(6, -1)
     # A class that a cluster never meets has all of that cluster's rows as negatives.
-    whole = np.array([np.bincount(fold, weight * ~blank), np.bincount(fold, weight * blank)])
     met_fold, met_class = np.divmod(meetings, classes)
-    met = whole[:, met_fold].astype(np.float64)
+    met, place = whole.reshape(2, -1)[:, met_fold], met_class * tables + met_fold % tables
     totals[3], totals[5] = met[0] - totals[:3].sum(axis=0), met[1] - totals[4]
 
     def by_class(columns: Floats) -> Floats:
-        return np.array([group_sum(met_class, column * columns, classes) for column in columns])
+        sums = np.zeros((classes * tables, len(columns), len(columns)))
+        for i, j in combinations_with_replacement(np.flatnonzero(columns.any(axis=1)), 2):
+            sums[:, i, j] = sums[:, j, i] = np.bincount(place, columns[i] * columns[j], len(sums))
+        return sums.reshape(classes, tables, *sums.shape[1:])
 
     products = by_class(totals)
-    products[3::2, 3::2] += (whole @ whole.T)[..., None] - by_class(met)
-    return np.ascontiguousarray(products.transpose(2, 0, 1))
+    products[..., 3::2, 3::2] += np.einsum("ift,jft->tij", whole, whole) - by_class(met)
+    return products

@@ -7,7 +7,7 @@ from functools import cache, partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hitmiss.counting.mass import Mass
+from hitmiss.counting.mass import Mass, PerTable
 from hitmiss.formulas.arrays import Floats, divide
 from hitmiss.stats import design
 
@@ -88,18 +88,18 @@ class Share:
 
 
 def share_variance(
-    share: float,
+    share: PerTable,
     influence: Floats,
     leverage: Floats,
     mass: Mass,
     confidence: float,
-    steady: float = 1,
+    steady: PerTable = 1,
 ) -> Floats:
     """The variance to build a share's interval on, from its derivative by each cell's weight."""
-    by_row = np.asarray(np.square(influence) @ mass.square)
+    by_row = np.asarray(mass.total(np.square(influence), mass.square))
     if mass.fold is None:
         return by_row
-    by_cluster = np.square(mass.by_fold(influence)).sum()
+    by_cluster = design.squared(mass.by_fold(influence))
     count = design.effective_clusters(mass, leverage)
     return design.clustered_variance(share, by_row, by_cluster, count, confidence, steady)
 
@@ -109,10 +109,11 @@ def mean_share(values: Floats, mass: Mass, confidence: float, reach: float = 1) 
 
     `reach` is the part of the way to 0 or to 1 that a single row is likely to go.
     """
-    total = mass.weight.sum()
-    mean = min(float(values @ mass.weight / total), 1)
+    total = mass.total(mass.weight)
+    mean = np.minimum(mass.total(values, mass.weight) / total, 1)
     within = design.correlation_within(values, mass)
-    influence, steady = (values - mean) / total, design.steadiness(mass, within)
+    influence = (values - mass.spread(mean)) / mass.spread(total)
+    steady = design.steadiness(mass, within)
     spread = share_variance(mean, influence, np.ones(len(mass)), mass, confidence, steady)
     step = reach * design.lump(mass, within) / total
     return Share(np.asarray(mean), spread, np.asarray(mean * step), np.asarray((1 - mean) * step))

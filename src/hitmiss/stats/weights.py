@@ -5,13 +5,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from hitmiss.counting.cells import number_cells
+from hitmiss.counting.mass import PerTable
 from hitmiss.counting.tables import LabelSets, Pairs
-from hitmiss.formulas.arrays import Floats, Ints, divide
+from hitmiss.formulas.arrays import Floats, Ints, divide, group_sum
+from hitmiss.formulas.counts import Counts
 from hitmiss.stats.influence import widening
 
 # With more effective rows than this, a class grows unlikely to lack its heavy ones.
 AMPLE = 10
 LEAST_FREEDOM = 10
+
+
+def outcome_sums(counts: Counts) -> Floats:
+    """(6, classes), and of a stack (6, classes, tables)."""
+    return np.array([cell.T for cell in counts.cells()])
 
 
 @dataclass(frozen=True)
@@ -22,25 +29,26 @@ class WeightSpread:
     as the mean row. Both corrections take that as their guide.
     """
 
-    effect: float  # Kish's (1965) design effect
+    effect: PerTable  # Kish's (1965) design effect
     rows: Floats  # (6, classes), as in `Counts.cells`
 
     @classmethod
     def of(cls, table: Pairs | LabelSets, weights: Floats, squares: Floats) -> "WeightSpread":
-        rows = np.array(table.counts(table.mass.rows * (table.mass.weight > 0)).cells())
+        rows = outcome_sums(table.counts(table.mass.rows * (table.mass.weight > 0)))
         effective = np.nan_to_num(divide(weights, squares)) * weights
         # One class's negatives are the others' positives, and may weigh by their class.
         kinds = slice(None) if isinstance(table, LabelSets) else slice(0, None, 2)
         # Whole numbers mean equal weights, beside which any further rows weigh nothing.
-        if np.allclose(effective[kinds], effective[kinds].round(), rtol=1e-9, atol=1e-9):
-            return cls(1, effective)
-        effects = divide(rows, effective)
-        return cls(max(float(np.nansum((rows * effects)[kinds]) / rows[kinds].sum()), 1), rows)
+        own = effective[kinds]
+        equal = np.isclose(own, own.round(), rtol=1e-9, atol=1e-9).all(axis=(0, 1))
+        effects = np.nansum((rows * divide(rows, effective))[kinds], axis=(0, 1))
+        effect = np.maximum(divide(effects, rows[kinds].sum(axis=(0, 1))), 1)
+        return cls(np.where(equal, 1, effect), np.where(equal, effective, rows))
 
-    def student(self, confidence: float) -> float:
+    def student(self, confidence: float) -> PerTable:
         """The widening of a variance for resting on the few heaviest rows, by Student's t."""
-        rows = max(self.rows[:, 0].sum(), LEAST_FREEDOM)
-        heavy = max(rows / self.effect**2, LEAST_FREEDOM)
+        rows = np.maximum(self.rows[:, 0].sum(axis=0), LEAST_FREEDOM)
+        heavy = np.maximum(rows / self.effect**2, LEAST_FREEDOM)
         return widening(confidence, heavy) / widening(confidence, rows)
 
     def overlooked(self, rows: Floats, weight: Floats, square: Floats) -> Floats:
@@ -54,16 +62,21 @@ class WeightSpread:
         return np.asarray(usual * (lacking ** (2 * doubt) - 1))
 
 
-def unexplained(table: Pairs) -> tuple[float, float]:
+def unexplained(table: Pairs) -> tuple[PerTable, PerTable]:
     """How much the log weights of the matrix's cells vary for one prediction, and for one truth."""
-    cell, sample = number_cells([(key, table.classes + 1) for key in (table.truth, table.pred)])
-    cells = table.mass.grouped(cell, len(sample))
+    mass, size = table.mass, table.classes + 1
+    shape = np.shape(mass.total(mass.weight))
+    tables = int(np.prod(shape))
+    truth, pred = mass.keyed(table.truth), mass.keyed(table.pred)
+    cell, sample = number_cells([(truth, size * tables), (table.pred, size)])
+    cells = mass.grouped(cell, len(sample))
     cells, sample = cells.take(cells.square > 0), sample[cells.square > 0]
     typical = cells.square / cells.weight
-    rows, logs = cells.weight / typical, np.log(typical)
+    rows, logs, own = cells.weight / typical, np.log(typical), truth[sample] % tables
 
-    def within(key: Ints) -> float:
+    def within(key: Ints) -> PerTable:
         means = divide(np.bincount(key, rows * logs), np.bincount(key, rows))
-        return round(float(rows @ np.square(logs - means[key]) / rows.sum()), 12)
+        sums = group_sum(own, np.array([rows * np.square(logs - means[key]), rows]), tables)
+        return divide(*sums).round(12).reshape(shape)
 
-    return within(table.pred[sample]), within(table.truth[sample])
+    return within(pred[sample]), within(truth[sample])

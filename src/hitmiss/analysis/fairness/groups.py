@@ -2,16 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 import numpy as np
 
 from hitmiss.analysis.counted import CountedModel
 from hitmiss.analysis.slicing.bins import Slicing
-from hitmiss.analysis.slicing.by import split_part
+from hitmiss.analysis.slicing.pieces import Piece, estimated, split_part
 from hitmiss.analysis.unlabelled import obstacle, where_known
 from hitmiss.counting.sketch import Sketch
-from hitmiss.counting.tables import Evidence, Scored
+from hitmiss.counting.tables import Scored
 from hitmiss.estimate import Estimate
 from hitmiss.formulas.arrays import Floats, divide
 from hitmiss.formulas.counts import Counts
@@ -19,7 +18,7 @@ from hitmiss.formulas.metric import Metric
 from hitmiss.measures.decisions import reads_counts
 from hitmiss.measures.family import bounded
 from hitmiss.measures.parity import CALIBRATION
-from hitmiss.measures.registry import estimate_metrics, of_one_class
+from hitmiss.measures.registry import of_one_class
 from hitmiss.measures.risks.tables import of_scores
 from hitmiss.stats import design
 from hitmiss.stats.design import Level
@@ -54,27 +53,14 @@ def _calibration(scored: Scored | None, confidence: float) -> Estimate:
 
 
 @dataclass(frozen=True)
-class Cohort:
+class Cohort(Piece):
     """The rows of one group."""
 
-    model: CountedModel
-
-    @cached_property
-    def evidence(self) -> Evidence:
-        return self.model.evidence()
-
-    @property
-    def weightless(self) -> bool:
-        return not self.model.part.mass.weight.any()
-
-    def estimate(self, rate: Metric, level: Level) -> Estimate:
+    def calibration(self, level: Level) -> Estimate:
         if self.weightless:
             return Estimate(None, reason=obstacle(self.model.review) or "no row has any weight")
-        if rate is CALIBRATION:
-            found = {rate.name: _calibration(self.evidence.main_scores, level.confidence)}
-        else:
-            found = estimate_metrics(self.evidence, [rate], level)
-        return where_known(found, self.model.review)[rate.name]
+        found = _calibration(self.evidence.main_scores, level.confidence)
+        return where_known({CALIBRATION.name: found}, self.model.review)[CALIBRATION.name]
 
     def _counts(self, weight: Floats | None = None) -> Counts:
         assert self.evidence.decisions is not None
@@ -84,7 +70,7 @@ class Cohort:
         """How many rows of equal weight a defined rate rests on."""
         if rate is CALIBRATION:
             assert self.evidence.main_scores is not None
-            return design.effective_rows(self.evidence.main_scores.mass)
+            return float(design.effective_rows(self.evidence.main_scores.mass))
         assert self.evidence.decisions is not None
         mass = self.evidence.decisions.mass
         weight, square = (rate.ratio(self._counts(w)).bottom for w in (mass.weight, mass.square))
@@ -150,12 +136,16 @@ class Cohorts:
 
     @classmethod
     def of(cls, model: CountedModel, slicing: Slicing, level: Level) -> "Cohorts":
-        pieces = split_part(model.whole, slicing.codes, 0, len(slicing.names))
+        pieces = split_part(model.whole, slicing.codes, len(slicing.names))
         return cls(slicing.names, tuple(Cohort(model.with_part(p)) for p in pieces), model, level)
 
     def estimates(self, rate: Metric, level: Level | None = None) -> list[Estimate]:
         if (key := (rate, level or self.level)) not in self._estimates:
-            self._estimates[key] = [group.estimate(*key) for group in self.each]
+            self._estimates[key] = (
+                [group.calibration(key[1]) for group in self.each]
+                if rate is CALIBRATION
+                else [own[rate.name] for _, own in estimated(self.each, [rate], key[1])]
+            )
         return self._estimates[key]
 
     def method(self, name: str) -> str:

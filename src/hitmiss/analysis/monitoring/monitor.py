@@ -20,6 +20,7 @@ from hitmiss.analysis.monitoring.watch import PeriodCells, Raised, Watcher
 from hitmiss.analysis.requirements import Requirement, asked_metrics, parse, several
 from hitmiss.analysis.selection import applicable, needs_positive, obstacle
 from hitmiss.analysis.slicing.by import slice_estimates
+from hitmiss.analysis.slicing.pieces import Piece, estimated
 from hitmiss.counting.tasks import BINARY
 from hitmiss.errors import InputError, quoted
 from hitmiss.estimate import Estimate
@@ -28,6 +29,7 @@ from hitmiss.formulas.decisions import flagged
 from hitmiss.formulas.metric import Metric
 from hitmiss.keywords import public
 from hitmiss.meaning.settled import Meaning
+from hitmiss.measures.family import Estimates
 from hitmiss.measures.registry import lookup
 from hitmiss.options.monitor import MonitorOptions
 from hitmiss.progress import progress
@@ -83,11 +85,11 @@ def _metrics(meaning: Meaning, asked: Sequence[Metric]) -> list[Metric]:
 
 
 def _summary(
-    model: CountedModel, rows: Entries, metrics: Sequence[Metric], level: Level
+    model: CountedModel, rows: Entries, measured: Estimates, level: Level
 ) -> ReferenceRows:
     total = round(float(model.whole.mass.rows.sum()))
-    none = {metric.name: Estimate(None, reason="no row has a label") for metric in metrics}
-    measured = slice_estimates(model, metrics, level) if model.rows else none
+    if not model.rows:
+        measured = dict.fromkeys(measured, Estimate(None, reason="no row has a label"))
     return ReferenceRows(total, model.rows, measured, flag_rate(rows.cells, level))
 
 
@@ -108,11 +110,13 @@ def _monitored(
     )
     periods, unlabelled = [], np.zeros(size - line.first_watched, bool)
     with progress("Periods", size) as advance:
-        for at, piece in enumerate(line.pieces()):
+        pieces = (Piece(model, metrics) for model in line.pieces())
+        for at, (own, measured) in enumerate(estimated(pieces, metrics, level)):
+            piece = own.model if len(own.model.whole.keys) else None
             period, slot = replace(empty, start=line.starts[at]), at - line.first_watched + 1
             if piece is not None:
                 rows = Entries.of(piece)
-                summary = vars(_summary(piece, rows, metrics, level))
+                summary = vars(_summary(piece, rows, measured, level))
                 period = replace(
                     period, **summary, psi=psi(mix, rows.mix(edges)), status="reference"
                 )
@@ -147,7 +151,9 @@ def _monitored(
         state=state,
         since=since,
         alarms=alarms,
-        reference=_summary(line.reference, before, metrics, level),
+        reference=_summary(
+            line.reference, before, slice_estimates(line.reference, metrics, level), level
+        ),
         periods=tuple(periods),
     )
 

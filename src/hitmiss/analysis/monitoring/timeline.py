@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any, cast
 
 import numpy as np
 
 from hitmiss.advice import option
 from hitmiss.analysis.counted import CountedModel
+from hitmiss.analysis.slicing.pieces import split_part
 from hitmiss.analysis.tally import Tally, is_counted
 from hitmiss.counting import periods
 from hitmiss.counting.part import Part, merge
@@ -53,28 +55,10 @@ class Timeline:
         chosen = (self.period >= start) & (self.period < stop)
         return self.model.with_part(self.model.part.select(chosen))
 
-    def pieces(self) -> Iterator[CountedModel | None]:
-        """Each period, adjusted on its own. One sort parts the rows, however many there are."""
-        part, size = self.model.part, len(self.starts)
-        slot, rows = (self.period + 1).astype(np.uint16), part.scores
-        place = np.empty(len(slot), np.min_scalar_type(len(slot)))
-        scored = _grouped(rows.by_row(slot), size + 1) if isinstance(rows, ScoreRows) else []
-        for at, cells in enumerate(_grouped(slot, size + 1)[1:], 1):
-            if not len(cells):
-                yield None
-                continue
-            place[cells], own = np.arange(len(cells)), None
-            if isinstance(rows, ScoreRows):
-                own = rows.take(scored[at])
-                own = replace(own, cell=place[own.cell])
-            call = part.call and part.call.take(cells)
-            keys, mass = part.keys.take(cells), part.mass.take(cells)
-            yield self.model.with_part(replace(part, keys=keys, call=call, mass=mass, scores=own))
-
-
-def _grouped(slot: Ints, size: int) -> list[Ints]:
-    ends = np.bincount(slot, minlength=size).cumsum()
-    return np.split(np.argsort(slot, kind="stable"), ends[:-1])
+    def pieces(self) -> Iterator[CountedModel]:
+        """Each period, adjusted on its own. It may have no rows."""
+        parts = split_part(self.model.part, self.period + 1, len(self.starts) + 1)
+        return map(self.model.with_part, islice(parts, 1, None))
 
 
 def _counted(answers: Answers, options: dict[str, Any]) -> Ledger:

@@ -8,16 +8,15 @@ import numpy as np
 from hitmiss.analysis.counted import CountedModel
 from hitmiss.analysis.selection import Selection
 from hitmiss.analysis.slicing.bins import Slicing, slicings
+from hitmiss.analysis.slicing.pieces import Piece, estimated, split_part
 from hitmiss.analysis.slicing.trials import Trials
-from hitmiss.analysis.unlabelled import obstacle, where_known
-from hitmiss.counting.part import Part
 from hitmiss.errors import counted, joined, quoted
 from hitmiss.estimate import Difference, Estimate
-from hitmiss.formulas.arrays import Floats, Ints
+from hitmiss.formulas.arrays import Floats
 from hitmiss.formulas.metric import Metric
 from hitmiss.meaning.resolve import resolve
 from hitmiss.measures.rankings import ranks_every_class
-from hitmiss.measures.registry import estimate_metrics, lookup
+from hitmiss.measures.registry import lookup
 from hitmiss.progress import progress
 from hitmiss.results.parts import Finding
 from hitmiss.results.report import Slice
@@ -62,34 +61,21 @@ def report_slices(
     slices: Slices = {name: {} for name in columns}
     with progress("Slicing", total) as advance:
         for (name, column), tested in zip(columns.items(), gaps, strict=True):
-            pieces = split_part(part, column.codes, 0, len(column.names))
-            for value, piece, gap in zip(column.names, pieces, tested, strict=True):
-                own, rows = model.with_part(piece), round(float(piece.mass.rows.sum()))
-                slices[name][value] = Slice(rows, slice_estimates(own, metrics, level, scale), gap)
+            parts = split_part(part, column.codes, len(column.names))
+            pieces = (Piece(model.with_part(own), metrics, scale) for own in parts)
+            found = estimated(pieces, metrics, level)
+            for value, (piece, estimates), gap in zip(column.names, found, tested, strict=True):
+                rows = round(float(piece.model.whole.mass.rows.sum()))
+                slices[name][value] = Slice(rows, estimates, gap)
                 advance(1)
     return slices, (*_findings(slices, model.meaning.decides), *notes)
-
-
-def split_part(part: Part, codes: Ints, start: int, stop: int) -> Iterator[Part]:
-    """The part of each code. Halving copies a row a few times, however many slices there are."""
-    if stop - start == 1:
-        yield part
-        return
-    middle = (start + stop) // 2
-    lower = codes < middle
-    yield from split_part(part.select(lower), codes[lower], start, middle)
-    yield from split_part(part.select(~lower), codes[~lower], middle, stop)
 
 
 def slice_estimates(
     model: CountedModel, metrics: Sequence[Metric], level: Level, scale: Floats | None = None
 ) -> dict[str, Estimate]:
     """The metrics of a model whose part is a slice."""
-    if not model.part.mass.weight.any():
-        reason = obstacle(model.review) or "no row has any weight"
-        return {metric.name: Estimate(None, reason=reason) for metric in metrics}
-    found = estimate_metrics(model.evidence(metrics, scale), metrics, level)
-    return where_known(found, model.review)
+    return next(estimated([Piece(model, metrics, scale)], metrics, level))[1]
 
 
 def _gaps(

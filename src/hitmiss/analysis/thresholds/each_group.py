@@ -12,7 +12,8 @@ from hitmiss.analysis.gate_scope import each_slice, scoped
 from hitmiss.analysis.gates import allow_for_dropped
 from hitmiss.analysis.requirements import Requirement, all_of
 from hitmiss.analysis.slicing.bins import sliced
-from hitmiss.analysis.slicing.by import slicings_of, split_part
+from hitmiss.analysis.slicing.by import slicings_of
+from hitmiss.analysis.slicing.pieces import split_part
 from hitmiss.analysis.thresholds import several, shared
 from hitmiss.analysis.thresholds.goal import FLAGGED_ROWS, Goal, shortfall
 from hitmiss.analysis.thresholds.outcome import GoalOutcome, Outlook, pursue
@@ -102,7 +103,7 @@ def _groups(
     crossed = slicing_columns(part.keys.by, model.meaning.settings.groupings)[name]
     alone = {c: sliced(part.keys.by[c], part.mass.rows, c in part.steps) for c in crossed}
     firsts, groups = np.unique(slicing.codes, return_index=True)[1], {}
-    pieces = split_part(part, slicing.codes, 0, len(slicing.names))
+    pieces = split_part(part, slicing.codes, len(slicing.names))
     for value, piece, first in zip(slicing.names, pieces, firsts, strict=True):
         own = model.with_part(piece)
         if reason := obstacle(own.review):

@@ -78,4 +78,6 @@ def contrasts(old: Evidence, new: Evidence, metrics: Metrics, seed: int) -> Cont
     return found
 
 
-FAMILY = family.Family({Reads.RELIABILITY: "Of scores"}, True, obstacle, estimate, contrasts)
+FAMILY = family.Family(
+    {Reads.RELIABILITY: "Of scores"}, True, obstacle, family.one_by_one(estimate), contrasts
+)

@@ -1,11 +1,13 @@
 """The family of metrics that read predictions: of one class, of all, of label sets, of grades."""
 
-import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from hitmiss.advice import option
+from hitmiss.counting.mass import PerTable
+from hitmiss.counting.stack import stacked
 from hitmiss.counting.tables import Evidence, LabelSets, Pairs
 from hitmiss.counting.tasks import MULTILABEL, SPANS
 from hitmiss.estimate import Estimate
@@ -67,13 +69,16 @@ def _outcomes(evidence: Evidence, level: Level) -> OutcomeMoments:
 def _of_classes(
     outcomes: OutcomeMoments, metric: Metric, classes: slice, level: Level
 ) -> list[Estimate]:
-    values = metric(outcomes.counts)[classes]
-    infinite = intervals.is_infinite(metric, outcomes.counts)[classes]
-    if (reason := design.withheld(outcomes.mass)) or (np.isnan(values) & ~infinite).all():
-        return [family.without_interval(metric, value, reason or "") for value in values.tolist()]
-    method, (lows, highs) = intervals.of_classes(outcomes, metric, classes)
-    method = design.method_name(method, outcomes.mass)
-    found = family.all_bounded(metric, values, lows, highs, method)
+    """By class, and within that by table."""
+    values = metric(outcomes.counts).T[classes]
+    infinite = intervals.is_infinite(metric, outcomes.counts).T[classes].ravel()
+    reasons = design.each_withheld(outcomes.mass, values[:1].size) * len(values)
+    values = values.ravel()
+    if all(reasons) or (np.isnan(values) & ~infinite).all():
+        return family.withholding(metric, values, reasons)
+    method, ends = intervals.of_classes(outcomes, metric, classes)
+    method, (lows, highs) = design.method_name(method, outcomes.mass), ends.reshape(2, -1)
+    found = family.all_bounded(metric, values, lows, highs, method, reasons)
     if level.textbook(outcomes.mass):
         found = textbook.of_classes(metric, outcomes.counts.take(classes), level, found)
     for place in np.flatnonzero(infinite):
@@ -81,56 +86,76 @@ def _of_classes(
     return found
 
 
-def _estimate(
+def _estimates(
     evidence: Evidence, outcomes: OutcomeMoments, metric: Metric, level: Level
-) -> Estimate:
+) -> list[Estimate]:
+    """One for each table of a stack, or else just one."""
     if is_priced(metric):
         from hitmiss.measures.decisions import priced
 
-        return priced.estimate(evidence, level)
+        return [priced.estimate(evidence, level)]
     table: intervals.DecisionTable = outcomes.counts
     if metric.reads is Reads.CLASS:
         if evidence.positive is None:
-            return Estimate(None, reason="no class is the positive one")
-        return _of_classes(
-            outcomes, metric, slice(evidence.positive, evidence.positive + 1), level
-        )[0]
+            return [Estimate(None, reason="no class is the positive one")] * outcomes.tables
+        positive = slice(evidence.positive, evidence.positive + 1)
+        return _of_classes(outcomes, metric, positive, level)
     if metric.reads is Reads.LABEL_SETS:
         if not isinstance(outcomes.table, LabelSets):
-            return Estimate(None, reason="the rows do not have sets of labels")
+            return [Estimate(None, reason="the rows do not have sets of labels")]
         table = evidence.sets_for(metric.average, outcomes.table).row_counts()
     elif metric.reads is Reads.GRADES:
         if not isinstance(outcomes.table, Pairs) or evidence.scale is None:
-            return Estimate(None, reason="the classes have no order")
+            return [Estimate(None, reason="the classes have no order")]
         table = outcomes.table.grades(evidence.scale)
     elif metric.average:
         table = evidence.for_average(metric.average, outcomes.counts)
-    value = float(np.clip(metric(table), *metric.range))
-    if (reason := design.withheld(outcomes.mass)) or math.isnan(value):
-        return family.without_interval(metric, value, reason or "")
+    value: PerTable = np.clip(metric(table), *metric.range)
+    values, reasons = np.ravel(value), design.each_withheld(outcomes.mass, outcomes.tables)
+    if all(reasons) or np.isnan(values).all():
+        return family.withholding(metric, values, reasons)
     if level.textbook(outcomes.mass) and (
-        found := textbook.of_table(outcomes, metric, table, value, level)
+        found := textbook.of_table(outcomes, metric, table, float(value), level)
     ):
-        return found
-    macro = metric.average == "macro" or metric is balanced_accuracy
-    if macro and (reason := intervals.too_thin(outcomes)):
-        return Estimate(value, reason=reason)
+        return [found]
+    if metric.average == "macro" or metric is balanced_accuracy:
+        reasons = [a or b for a, b in zip(reasons, intervals.too_thin(outcomes), strict=True)]
+    if all(reasons):
+        return family.withholding(metric, values, reasons)
     if (bounds := intervals.closed_form(metric)) is None:
         from hitmiss.measures.decisions.resampled import resampled
 
         (draws,) = resampled([metric], [evidence], level.seed)
-        return family.bootstrapped(metric, value, draws, level)
-    low, high = map(float, bounds(outcomes, metric, table, value))
+        return [family.bootstrapped(metric, float(value), draws, level)]
+    lows, highs = map(np.ravel, bounds(outcomes, metric, table, value))
     method = "modified Wilson"
     method += "" if metric.proportion and not metric.average else " on effective size"
-    return family.bounded(metric, value, low, high, design.method_name(method, outcomes.mass))
+    method = design.method_name(method, outcomes.mass)
+    return family.all_bounded(metric, values, lows, highs, method, reasons)
+
+
+def _by_name(evidence: Evidence, metrics: Metrics, level: Level) -> dict[str, list[Estimate]]:
+    outcomes = _outcomes(evidence, level)
+    return {metric.name: _estimates(evidence, outcomes, metric, level) for metric in metrics}
+
+
+def estimate_each(slices: Sequence[Evidence], metrics: Metrics, level: Level) -> list[Estimates]:
+    if (table := slices[0].decisions) is None:
+        none = Estimate(None, reason="there are no predictions")
+        return [{metric.name: none for metric in metrics} for _ in slices]
+    together = {}
+    if len(slices) > 1 and isinstance(table, Pairs) and not level.textbook(table.mass):
+        with np.errstate(divide="ignore", invalid="ignore"):  # in slices where a value is undefined
+            together = _by_name(stacked(slices), [*filter(intervals.stacks, metrics)], level)
+    rest = [metric for metric in metrics if metric.name not in together]
+    found = [{name: own[at] for name, own in together.items()} for at in range(len(slices))]
+    for estimates, evidence in zip(found, slices, strict=True) if rest else ():
+        estimates |= {name: own for name, (own,) in _by_name(evidence, rest, level).items()}
+    return found
 
 
 def estimate(evidence: Evidence, metrics: Metrics, level: Level) -> Estimates:
-    if evidence.decisions is None:
-        return {m.name: Estimate(None, reason="there are no predictions") for m in metrics}
-    outcomes = _outcomes(evidence, level)
-    return {metric.name: _estimate(evidence, outcomes, metric, level) for metric in metrics}
+    return estimate_each([evidence], metrics, level)[0]
 
 
 def by_class(evidence: Evidence, metrics: Metrics, level: Level) -> dict[int, Estimates]:
@@ -187,4 +212,4 @@ TABLES = {
     Reads.GRADES: "Of ordered classes (`--ordinal`)",
     Reads.LABEL_SETS: "Of sets of labels (`--multilabel`)",
 }
-FAMILY = family.Family(TABLES, False, obstacle, estimate, contrasts, Reads.CLASS, by_class)
+FAMILY = family.Family(TABLES, False, obstacle, estimate_each, contrasts, Reads.CLASS, by_class)

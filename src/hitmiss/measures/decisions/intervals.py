@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from hitmiss.counting.blocks import blocks
+from hitmiss.counting.mass import PerTable
 from hitmiss.counting.tables import LabelSets
 from hitmiss.formulas import agreement, multilabel, ordinal, rates
 from hitmiss.formulas.arrays import Bools, Floats, divide
@@ -19,12 +20,13 @@ from hitmiss.formulas.ordinal import Grades
 from hitmiss.formulas.spans import span_accuracy
 from hitmiss.stats import design
 from hitmiss.stats.mover import Ends, least_ratio
-from hitmiss.stats.outcomes import SIDES, OutcomeMoments
+from hitmiss.stats.outcomes import SIDES, OutcomeMoments, combined
 from hitmiss.stats.proportions import Bounds, Share, mean_share, share_variance
+from hitmiss.stats.weights import outcome_sums
 
 DecisionTable = Counts | RowCounts | Grades
 # The last two arguments are the metric's table and its value.
-Method = Callable[[OutcomeMoments, Metric, Any, float], Bounds]
+Method = Callable[[OutcomeMoments, Metric, Any, PerTable], Bounds]
 
 # The outcome whose rate among the positive rows is divided by the next one's among the negative.
 RATE_RATIOS = {rates.positive_likelihood_ratio: 0, rates.negative_likelihood_ratio: 2}
@@ -85,54 +87,59 @@ def _rate_ratio(outcomes: OutcomeMoments, outcome: int) -> Bounds:
     return least_ratio(over, under, correlation), divide(1, least_ratio(under, over, correlation))
 
 
-def _pooled(outcomes: OutcomeMoments, metric: Metric, counts: Counts, value: float) -> Bounds:
+def _pooled(outcomes: OutcomeMoments, metric: Metric, counts: Counts, value: PerTable) -> Bounds:
     """Of a ratio of counts that were added over the classes: accuracy, or a micro average."""
     slopes, leverage = _class_rates(metric, counts, pooled=True)
     return outcomes.table_share(value, slopes, leverage).bounds(outcomes.confidence)
 
 
-def too_thin(outcomes: OutcomeMoments) -> str | None:
-    """Why a macro average can have no interval, if it cannot.
+def too_thin(outcomes: OutcomeMoments) -> list[str | None]:
+    """For each table, why a macro average can have no interval, if it cannot.
 
     Classes of one or two rows hint at others that the sample missed, and bias the mean in a way
     that nothing seen can measure. That grows with their number, and the noise only with the root
     of the number of classes.
     """
     sizes = outcomes.sides[0] / outcomes.arrivals[0]
-    thin, classes = np.count_nonzero((sizes > 0) & (sizes < 2.51)), np.count_nonzero(sizes)
-    if thin * thin <= 4 * classes:
-        return None
+    counts = np.array([(sizes > 0) & (sizes < 2.51), sizes != 0]).sum(axis=1).reshape(2, -1)
     mass = outcomes.mass
     unit = "effective " * mass.weighted + ("rows" if mass.fold is None else "clusters")
-    return f"{thin:,} of the {classes:,} classes have only one or two {unit}, too few to average"
+    return [
+        f"{thin:,} of the {classes:,} classes have only one or two {unit}, too few to average"
+        if thin * thin > 4 * classes
+        else None
+        for thin, classes in counts.T.tolist()
+    ]
 
 
-def _over_classes(outcomes: OutcomeMoments, metric: Metric, counts: Counts, value: float) -> Bounds:
+def _over_classes(
+    outcomes: OutcomeMoments, metric: Metric, counts: Counts, value: PerTable
+) -> Bounds:
     """Of a macro or weighted average."""
     assert metric.base is not None
     top, bottom = _coefficients(metric.base)
-    values = class_values(metric.base, counts)
+    values, column = class_values(metric.base, counts).T, outcomes.column
     counted = ~np.isnan(values)
     values = np.where(counted, values, 0)
     weighted = metric.average == "weighted"
-    parts = counted * (counts.positives if weighted else 1.0)
-    whole = parts.sum()
-    trials = bottom @ outcomes.weights
+    parts = counted * (counts.positives.T if weighted else 1.0)
+    whole = parts.sum(axis=0)
+    trials = combined(bottom, outcomes.weights)
     # A class that was never predicted would have one row behind its precision, if it had any.
     trials = np.where(trials > 0, trials, outcomes.lumps[0])
-    own = (top[:, None] - values * bottom[:, None]) / trials
-    leverage, parts = bottom[:, None] / trials, parts / whole
+    own = (column(top) - values * column(bottom)) / trials
+    leverage, parts = column(bottom) / trials, parts / whole
     # Each class's ratio has a small bias, which averaging does not shrink as it does the noise.
-    bias = -outcomes.covariance(own, leverage) @ parts
+    bias = -(outcomes.covariance(own, leverage) * parts).sum(axis=0)
     if weighted:
-        slopes = own * parts + np.outer(SIDES[0], counted * (values - value) / whole)
-        bias += outcomes.covariance(own, np.outer(SIDES[0], counted / whole)).sum()
+        slopes = own * parts + column(SIDES[0]) * (counted * (values - value) / whole)
+        bias += outcomes.covariance(own, column(SIDES[0]) * (counted / whole)).sum(axis=0)
     else:
         # Bessel's n / (n - 1) in each class, less the one class's worth that Wilson allows for.
         fitted = np.minimum(outcomes.covariance(leverage, leverage), 0.5)
         slopes = own * parts * np.sqrt(1 + (1 - parts) * fitted / (1 - fitted))
     slopes = slopes + own * parts * (outcomes.unfitted(bottom) - 1)
-    centre = min(max(value - bias, 0), 1)
+    centre = np.clip(value - bias, 0, 1)
     return outcomes.table_share(centre, slopes, leverage * parts).bounds(outcomes.confidence)
 
 
@@ -162,6 +169,14 @@ def closed_form(metric: Metric) -> Method | None:
     return _over_rows if metric.average else None
 
 
+def stacks(metric: Metric) -> bool:
+    """Whether the interval can be worked out for a stack of tables."""
+    if metric.reads is Reads.CLASS:
+        return metric.proportion
+    either = closed_form(metric), AGREEMENTS.get(metric)
+    return any(method in (_pooled, _over_classes, _beyond_chance) for method in either)
+
+
 def _largest_share(outcomes: OutcomeMoments, *_: object) -> Bounds:
     """Of the commonest class's share. The lower end is Bonferroni-corrected for rivals."""
     shares = outcomes.class_shares(SIDES[0], np.ones(6))
@@ -172,28 +187,28 @@ def _largest_share(outcomes: OutcomeMoments, *_: object) -> Bounds:
     return low.max(), high.max()
 
 
-def _signed(outcomes: OutcomeMoments, metric: Metric, table: Any, value: float) -> Bounds:
+def _signed(outcomes: OutcomeMoments, metric: Metric, table: Any, value: PerTable) -> Bounds:
     """Of a measure of agreement, back from 0..1 to -1..1."""
     low, high = AGREEMENTS[metric](outcomes, metric, table, value).bounds(outcomes.confidence)
     return 2 * low - 1, 2 * high - 1
 
 
-def _beyond_chance(outcomes: OutcomeMoments, metric: Metric, _: Counts, value: float) -> Share:
+def _beyond_chance(outcomes: OutcomeMoments, metric: Metric, _: Counts, value: PerTable) -> Share:
     """Of MCC or kappa, by the delta method (for kappa, Fleiss, Cohen and Everitt 1969)."""
-    total = outcomes.mass.weight.sum()
+    total = outcomes.mass.total(outcomes.mass.weight)
     tp, fp, fn, tn, blank_positive, blank_negative = outcomes.weights / total
     missed, spared = fn + blank_positive, tn + blank_negative
     positive, negative, flagged, rest = tp + missed, fp + spared, tp + fp, missed + spared
     covariance = np.array([spared, -missed, -fp, tp, -fp, tp])
     # `growth` is the derivative of the log of the denominator, `scale`.
     if metric is agreement.kappa:
-        scale = positive @ rest
+        scale = (positive * rest).sum(axis=0)
         growth = np.array([rest, 0 * rest, *[rest + positive, positive] * 2]) / scale
     else:
-        truth = positive @ negative
-        predicted = flagged @ rest + blank_positive.sum() * flagged.sum()
-        called = rest + blank_positive.sum()
-        by_predicted = [called, called, flagged, flagged, flagged + flagged.sum(), flagged]
+        truth = (positive * negative).sum(axis=0)
+        blank, answered = blank_positive.sum(axis=0), flagged.sum(axis=0)
+        predicted, called = (flagged * rest).sum(axis=0) + blank * answered, rest + blank
+        by_predicted = np.array([called, called, flagged, flagged, flagged + answered, flagged])
         scale = np.sqrt(truth) * np.sqrt(predicted)
         growth = (np.array([negative, positive] * 3) / truth + by_predicted / predicted) / 2
     slopes = (covariance / scale - value * growth) / total
@@ -237,12 +252,12 @@ def _graded(outcomes: OutcomeMoments, metric: Metric, grades: Grades, value: flo
 def _class_rates(rate: Metric, counts: Counts, pooled: bool = False) -> tuple[Floats, Floats]:
     """The slopes and the leverage of each class's rate, or of the one that pools their counts."""
     top, bottom = _coefficients(rate)
-    cells = np.array(counts.cells())
+    cells = outcome_sums(counts)
     cells = cells.sum(axis=1, keepdims=True) if pooled else cells
     # A background class has no counts.
-    scale = np.nan_to_num(divide(1, bottom @ cells)) * (counts.total > 0)
-    leverage = np.outer(bottom, scale)
-    return np.outer(top, scale) - top @ cells * scale * leverage, leverage
+    scale = np.nan_to_num(divide(1, combined(bottom, cells))) * (counts.total.T > 0)
+    leverage = np.multiply.outer(bottom, scale)
+    return np.multiply.outer(top, scale) - combined(top, cells) * scale * leverage, leverage
 
 
 def _informed(outcomes: OutcomeMoments, metric: Metric, counts: Counts, value: float) -> Share:
@@ -271,7 +286,7 @@ def _geometric(outcomes: OutcomeMoments, _: Metric, counts: Counts, value: float
 
 
 # Each gives (1 + value) / 2 with its variance.
-AGREEMENTS: dict[Metric, Callable[[OutcomeMoments, Metric, Any, float], Share]] = {
+AGREEMENTS: dict[Metric, Callable[[OutcomeMoments, Metric, Any, PerTable], Share]] = {
     **dict.fromkeys([agreement.mcc, agreement.kappa], _beyond_chance),
     **dict.fromkeys([ordinal.linear_kappa, ordinal.quadratic_kappa], _graded),
     **{averaged(rates.youden, way): _informed for way in rates.youden.averages},

@@ -1,6 +1,6 @@
 """The family of metrics that read how scores rank one class above the rest."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -87,34 +87,43 @@ def _delong(usual: Estimate, scored: Scored, confidence: float) -> Estimate:
 
 
 def _of_tables(
-    evidence: Evidence, tables: list[Scored], metrics: Metrics, level: Level
-) -> Estimates:
-    if not tables:
-        reason = "" if metrics[0].average else "there is no positive class with scores"
-        return {m.name: Estimate(None, reason=reason or m.undefined) for m in metrics}
-    asked, metrics = metrics, [*dict.fromkeys(map(special.as_auc, metrics))]
+    slices: Sequence[tuple[Evidence, list[Scored]]], asked: Metrics, level: Level
+) -> Iterator[Estimates]:
+    metrics = [*dict.fromkeys(map(special.as_auc, asked))]
     own = [metric for metric in metrics if (metric.base or metric) in LINEARISED]
-    found = linearised(evidence, tables, own, level.confidence) if own else {}
-    if roc_auc in own and level.textbook(tables[0].mass):
-        found[roc_auc.name] = _delong(found[roc_auc.name], tables[0], level.confidence)
-    for m in metrics:
-        if m.first in special.METHODS:
-            found[m.name] = special.estimate(m, tables[0], level.confidence)
-        found[m.name] = widened(
-            found.get(m.name) or _generic(evidence, tables, m, level), m, tables
-        )
-    return {
-        m.name: found.get(m.name) or special.as_gini(found[special.as_auc(m).name]) for m in asked
-    }
+    usual = iter(linearised([each for each in slices if each[1]], own, level.confidence))
+    for evidence, tables in slices:
+        if not tables:
+            reason = "" if asked[0].average else "there is no positive class with scores"
+            yield {m.name: Estimate(None, reason=reason or m.undefined) for m in asked}
+            continue
+        found = next(usual)
+        if level.textbook(tables[0].mass) and roc_auc in own:
+            found[roc_auc.name] = _delong(found[roc_auc.name], tables[0], level.confidence)
+        for m in metrics:
+            if m.first in special.METHODS:
+                found[m.name] = special.estimate(m, tables[0], level.confidence)
+            found[m.name] = widened(
+                found.get(m.name) or _generic(evidence, tables, m, level), m, tables
+            )
+        yield {
+            m.name: found.get(m.name) or special.as_gini(found[special.as_auc(m).name])
+            for m in asked
+        }
 
 
-def estimate(evidence: Evidence, metrics: Metrics, level: Level) -> Estimates:
-    found = (_of_tables(evidence, _tables(evidence, b[0]), b, level) for b in _batches(metrics))
-    return {name: each for batch in found for name, each in batch.items()}
+def estimate(slices: Sequence[Evidence], metrics: Metrics, level: Level) -> list[Estimates]:
+    found: list[Estimates] = [{} for _ in slices]
+    for batch in _batches(metrics):
+        tables = [(evidence, _tables(evidence, batch[0])) for evidence in slices]
+        for out, more in zip(found, _of_tables(tables, batch, level), strict=True):
+            out |= more
+    return found
 
 
 def by_class(evidence: Evidence, metrics: Metrics, level: Level) -> dict[int, Estimates]:
-    return {i: _of_tables(evidence, [own], metrics, level) for i, own in evidence.scored.items()}
+    tables = evidence.scored.items()
+    return {i: next(_of_tables([(evidence, [own])], metrics, level)) for i, own in tables}
 
 
 def contrasts(old: Evidence, new: Evidence, metrics: Metrics, seed: int) -> Contrasts:

@@ -8,18 +8,20 @@ unknown where a sample holds few mistakes, so a stray row is imagined beside tho
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from hitmiss.counting.mass import Mass
 from hitmiss.counting.ordered import Bins
+from hitmiss.counting.stack import Stack
 from hitmiss.counting.tables import Evidence, Scored
 from hitmiss.estimate import Estimate
 from hitmiss.formulas.arrays import Floats, divide
 from hitmiss.formulas.averages import mean_of_defined
 from hitmiss.formulas.metric import Metric
 from hitmiss.formulas.ranking import average_precision, roc_auc
-from hitmiss.measures.family import Estimates, Metrics, bounded
+from hitmiss.measures.family import Estimates, Metrics, all_bounded, withholding
 from hitmiss.stats import design
 from hitmiss.stats.influence import (
     Term,
@@ -124,44 +126,65 @@ class ClassPart:
         return np.asarray((np.square(self.influence) * self.bins.square).sum(axis=1))
 
 
-def _estimate(
-    value: float, parts: Sequence[ClassPart], variance: float, base: Metric, confidence: float
-) -> Estimate:
-    """`variance` is what it would be without clusters."""
-    mass = Mass.joined([part.bins.cells for part in parts])
-    if reason := design.withheld(mass):
-        return Estimate(value, reason=reason)
-    # A stray row falls in one class, by the classes' shares.
-    steps = np.sqrt(np.sum([part.share**3 * part.linear.steps**2 for part in parts], axis=0))
-    variances = np.concatenate([part.variances for part in parts])
-    by_row, seen = float(variances.sum()), variance
-    if by_row > 0:  # Satterthwaite's degrees of freedom
-        freedom = np.maximum(np.concatenate([part.linear.freedom for part in parts]), 1)
-        variance *= widening(confidence, 1 / (np.square(variances / by_row) / freedom).sum())
-    if mass.fold is not None:
-        influence = np.concatenate([by_cell(part.influence, part.bins) for part in parts])
-        seen = float(np.square(mass.by_fold(influence)).sum())
-        count = design.effective_clusters(mass, np.concatenate([_leverage(part) for part in parts]))
-        steady = design.steadiness(mass, 1)
-        variance = float(
-            design.clustered_variance(value, variance, seen, count, confidence, steady)
+class ClassMean(NamedTuple):
+    """An average over classes, with all that its interval needs."""
+
+    value: float
+    mass: Mass
+    variance: float  # what it would be without clusters
+    by_row: float  # and if no row fed two classes
+    freedom: float
+    bias: float
+    steps: Floats
+    strays: int
+    clustered: Floats | None  # with clusters: each cell's influence, and its leverage
+
+    @classmethod
+    def of(cls, value: float, parts: Sequence[ClassPart], variance: float) -> "ClassMean":
+        mass = (
+            Mass.joined([part.bins.cells for part in parts]) if parts[1:] else parts[0].bins.cells
         )
-    effect = design_effect(seen, by_row, float(steps[0]), mass)
-    bias = sum(part.share * part.linear.bias for part in parts) * effect
-    centre = min(max(value - bias, value / 2), (1 + value) / 2)
-    if centre < value:  # the bias grows with 1 - value, so taking it off adds to the noise
-        variance *= (1 + (value - centre) / (1 - centre)) ** 2
-    fall, rise = np.array([centre, 1 - centre]) * np.minimum(steps * effect, 1)
-    share = Share(np.asarray(centre), np.asarray(variance), fall, rise, parts[0].linear.strays)
-    low, high = map(float, share.bounds(confidence))
-    return bounded(base, value, low, high, design.method_name(LINEARISED[base][1], mass))
+        # A stray row falls in one class, by the classes' shares.
+        steps = np.sqrt(sum(part.share**3 * part.linear.steps**2 for part in parts))
+        variances = np.concatenate([part.variances for part in parts])
+        by_row, freedom, clustered = float(variances.sum()), math.inf, None
+        if by_row > 0:  # Satterthwaite's degrees of freedom
+            each = np.maximum(np.concatenate([part.linear.freedom for part in parts]), 1)
+            freedom = 1 / (np.square(variances / by_row) / each).sum()
+        if mass.fold is not None:
+            cells = [by_cell(np.array([p.influence, _leverage(p)]), p.bins) for p in parts]
+            clustered = np.concatenate(cells, axis=1)
+        bias, strays = sum(part.share * part.linear.bias for part in parts), parts[0].linear.strays
+        return cls(value, mass, variance, by_row, freedom, bias, steps, strays, clustered)
+
+
+def _estimates(slices: Sequence[ClassMean], base: Metric, confidence: float) -> list[Estimate]:
+    mass = Stack.of([own.mass for own in slices])
+    numbers = [(s.value, s.variance, s.by_row, s.freedom, s.bias, *s.steps) for s in slices]
+    value, seen, by_row, freedom, bias, *steps = np.array(numbers).T
+    if all(reasons := design.each_withheld(mass, len(slices))):
+        return withholding(base, value, reasons)
+    variance = seen * widening(confidence, freedom)
+    if mass.fold is not None:
+        influence, leverage = np.hstack([s.clustered for s in slices if s.clustered is not None])
+        seen = design.squared(mass.by_fold(influence))
+        count, steady = design.effective_clusters(mass, leverage), design.steadiness(mass, 1)
+        variance = design.clustered_variance(value, variance, seen, count, confidence, steady)
+    effect = design_effect(seen, by_row, steps[0], mass)
+    centre = np.clip(value - bias * effect, value / 2, (1 + value) / 2)
+    # The bias grows with 1 - value, so taking it off adds to the noise.
+    variance = variance * (1 + np.fmax(divide(value - centre, 1 - centre), 0)) ** 2
+    fall, rise = np.array([centre, 1 - centre]) * np.minimum(np.array(steps) * effect, 1)
+    lows, highs = Share(centre, variance, fall, rise, slices[0].strays).bounds(confidence)
+    method = design.method_name(LINEARISED[base][1], mass)
+    return all_bounded(base, value, lows, highs, method, reasons)
 
 
 def _leverage(part: ClassPart) -> Floats:
-    """Each cell's part in the smaller of the two sides, whose clusters limit the precision."""
+    """Each bin's part in the smaller of the two sides, whose clusters limit the precision."""
     leverage, side = np.zeros(part.influence.shape), part.linear.sizes.argmin()
-    leverage[side] = np.nan_to_num(divide(part.share, part.bins.weight[side].sum()))
-    return by_cell(leverage, part.bins)
+    leverage[side] = part.share / (part.bins.weight[side].sum() or math.inf)
+    return leverage
 
 
 def _parts(
@@ -183,9 +206,23 @@ def _parts(
 
 
 def linearised(
-    evidence: Evidence, tables: Sequence[Scored], metrics: Metrics, confidence: float
-) -> Estimates:
+    slices: Sequence[tuple[Evidence, Sequence[Scored]]], metrics: Metrics, confidence: float
+) -> list[Estimates]:
     """Metrics of the same tables: one class's, a pool, or every class's. They share one pass."""
+    averages = [_averages(*own, metrics) if metrics else {} for own in slices]
+    found: list[Estimates] = [{} for _ in slices]
+    for m in metrics:
+        defined = [own[m.name] for own in averages if m.name in own]
+        each = iter(_estimates(defined, m.base or m, confidence) if defined else ())
+        for out, own in zip(found, averages, strict=True):
+            out[m.name] = next(each) if m.name in own else Estimate(None, reason=m.undefined)
+    return found
+
+
+def _averages(
+    evidence: Evidence, tables: Sequence[Scored], metrics: Metrics
+) -> dict[str, ClassMean]:
+    """Of the metrics that are defined."""
     linear = {
         base: {
             index: LINEARISED[base][0](table.ordered.bins)
@@ -207,8 +244,7 @@ def linearised(
             terms = [replace(terms[0], scored=scored) for scored in evidence.averaged_scores]
         variances = across_classes(terms, evidence)
     return {
-        m.name: _estimate(value, list(parts.values()), variance, m.base or m, confidence)
-        if parts
-        else Estimate(None, reason=m.undefined)
+        m.name: ClassMean.of(value, list(parts.values()), variance)
         for m, (value, parts), variance in zip(metrics, averages, variances, strict=True)
+        if parts
     }

@@ -76,4 +76,6 @@ def contrasts(old: Evidence, new: Evidence, metrics: Metrics, seed: int) -> Cont
 
 
 TABLES = {Reads.RISKS: "Of one class's probabilities"}
-FAMILY = family.Family(TABLES, True, obstacle, estimate, contrasts, Reads.RISKS, by_class)
+FAMILY = family.Family(
+    TABLES, True, obstacle, family.one_by_one(estimate), contrasts, Reads.RISKS, by_class
+)
