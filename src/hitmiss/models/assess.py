@@ -1,6 +1,6 @@
 """From a trial to its report: the held-out metrics, beside those of training and of each fold."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from statistics import fmean
 
@@ -15,9 +15,11 @@ from hitmiss.counting.rows import Coded
 from hitmiss.errors import InputError, counted, quoted
 from hitmiss.estimate import Estimate
 from hitmiss.formulas.arrays import Bools
+from hitmiss.formulas.decisions import is_priced
+from hitmiss.formulas.metric import Metric
 from hitmiss.measures.registry import estimate_metrics, lookup, needs_scores
 from hitmiss.models.groups import as_ids
-from hitmiss.models.labelled import Labelled, Question
+from hitmiss.models.labelled import Labelled, ModelOutputs, Question
 from hitmiss.models.pooling import can_be_pooled
 from hitmiss.models.trial import MOST_FOLDS, Sample, Trial
 from hitmiss.models.widening import GAP_METRICS, renamed, variance_factor, widened
@@ -117,8 +119,22 @@ def assess(
 def pooled(trial: Trial, question: Question, plan: Plan) -> tuple[Outcomes, list[Finding]]:
     """The held-out rows of every split together, with scores if those rank as one list."""
     held = trial.held_out
+    check_scores(held.answers, _asked(plan))
     outcomes = held.truth.outcomes(held.index, held.answers, question)
     return (outcomes, []) if can_be_pooled(trial) else (_unscored(outcomes, plan), [_NOT_POOLED])
+
+
+def _asked(plan: Plan) -> list[Metric | None]:
+    return [*plan.metrics, *plan.parities, *(gate.metric for gate in plan.requirements)]
+
+
+def check_scores(answers: ModelOutputs, metrics: Iterable[Metric | None]) -> None:
+    for metric in metrics if answers.scores is None else ():
+        if metric is not None and needs_scores(metric):
+            raise InputError(
+                f"{metric.name} needs scores, and the estimator gives none.\nUse one with "
+                "predict_proba or decision_function, or a metric of its predictions, such as F1."
+            )
 
 
 def as_given(provenance: Provenance, truth: Labelled, level: Level) -> Provenance:
@@ -145,7 +161,7 @@ def _clusters(outcomes: Outcomes) -> Coded:
 
 def _unscored(outcomes: Outcomes, plan: Plan) -> Outcomes:
     """The same predictions, without the scores behind them."""
-    for metric in (*plan.metrics, *(requirement.metric for requirement in plan.requirements)):
+    for metric in _asked(plan):
         if metric is not None and needs_scores(metric):
             raise InputError(f"{metric.name} needs the scores, but {_TOO_SMALL}.\n{_LARGER_FOLDS}")
     tallied = outcomes.counted
@@ -161,8 +177,10 @@ def _measure(
         return dict.fromkeys(names, Estimate(None, reason="every weight is 0"))
     tallied = sample.truth.answered(sample.index, sample.answers, question)
     metrics = [plan.metric(name) for name in names]
+    metrics = [m for m in metrics if tallied.meaning.settings.priced or not is_priced(m)]
     scale = ordinal_scale(tallied) if plan.ordinal else None
-    return estimate_metrics(tallied.evidence(metrics, scale), metrics, plan.level)
+    found = estimate_metrics(tallied.evidence(metrics, scale), metrics, plan.level)
+    return dict.fromkeys(names, Estimate(None, reason="these rows have no amounts")) | found
 
 
 def _mean(folds: Sequence[Mapping[str, Estimate]]) -> dict[str, Estimate]:

@@ -21,6 +21,7 @@ from hitmiss.options.declaration import Option, declared
 from hitmiss.options.functions import GateOptions, OrdinalOption
 from hitmiss.options.reading import (
     ByOption,
+    CostOptions,
     LabelMapOption,
     MultilabelOption,
     NamingOptions,
@@ -37,7 +38,7 @@ WITHOUT_ROWS = ("confidence", "seed", "margin")  # the options that a search's s
 
 # fmt: off
 class CandidateOptions(RowOptions, NamingOptions, ThresholdOption, ByOption, MultilabelOption,
-        LabelMapOption, GateOptions, OrdinalOption, total=False):
+        LabelMapOption, GateOptions, OrdinalOption, CostOptions, total=False):
     reference: Annotated[str | None, Option("The model to beat; the first unless given. With it, "
         "the verdict says whether to replace that one.", known_as=("baseline",))]
     margin: Annotated[float | None, Option("A difference within this is 'equivalent'.")]
@@ -56,7 +57,7 @@ def compare_models(
 ) -> LearnerComparison | SearchRanking:
     """Fit clones of several estimators on the same splits, and test which tie with the best.
 
-    `sample_weight`, `cluster` and `by` hold a value for each row, as in `evaluate_model`.
+    `sample_weight`, `cluster`, `by` and amounts hold a value for each row, as in `evaluate_model`.
 
     Args:
         models: Estimators by name, or a fitted `GridSearchCV` or the like. A search is read from
@@ -66,7 +67,8 @@ def compare_models(
         cv: A number of stratified folds, a splitter, or pairs of row numbers. Unless given, that
             of the search, or 5.
         n_jobs: How many processes fit the models; -1 for all cores. It changes no result.
-        metrics: The first of these ranks the models. Unless given, F1, accuracy or the search's.
+        metrics: The first of these ranks the models. Unless given, the cost if there are costs,
+            or else F1, accuracy or the search's.
         require: Gates, as in `compare`: "delta.f1.low>=-0.01", "new.f1>=0.9" or "NAME.f1>=0.9".
 
     Raises:
@@ -81,6 +83,8 @@ def compare_models(
         _check_without_rows(search, cv, options)
         return search.ranking(contest.plan.level, contest.margin)
     found = [*search.findings]
+    if any(options.get(name) is not None for name in declared(CostOptions)):
+        options["metrics"] = options["metrics"] or "cost"
     if options["metrics"] is None and search.metric is None:
         message = "The search has a scorer of its own, so the ranking is by the usual metric."
         found.append(Finding("metrics_unmatched", message, "note"))

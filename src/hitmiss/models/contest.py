@@ -19,7 +19,7 @@ from hitmiss.errors import InputError, counted, joined, nearest, quoted
 from hitmiss.estimate import Estimate
 from hitmiss.measures.registry import title_of
 from hitmiss.models.across_splits import SplitTests, paired_model
-from hitmiss.models.assess import as_given, pooled, unconverged
+from hitmiss.models.assess import as_given, check_scores, pooled, unconverged
 from hitmiss.models.labelled import Question
 from hitmiss.models.trial import Trial
 from hitmiss.models.widening import MOST_FACTOR, renamed, widened
@@ -102,6 +102,8 @@ class Contest:
         unsliced = replace(truth, rows=replace(truth.rows, by={}))
         for name, trial in zip(self.names, trials, strict=True):
             with about(name):
+                gates = (gate for gate in self.gates if gate.difference or name in gate.models)
+                check_scores(trial.held_out.answers, (gate.requirement.metric for gate in gates))
                 held_out = replace(trial.held_out, truth=unsliced)
                 outcomes, unpooled = pooled(replace(trial, held_out=held_out), question, self.plan)
             whole = PairedModel(outcomes.counted, outcomes.resolved)

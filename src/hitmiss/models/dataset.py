@@ -16,6 +16,7 @@ from hitmiss.options import FURTHER_ROLES
 from hitmiss.progress import progress
 from hitmiss.schema import checks
 from hitmiss.schema.batches import Chunk, ReadPlan
+from hitmiss.schema.costs import with_fixed_costs
 from hitmiss.schema.crossing import columns_in, groupings
 from hitmiss.schema.request import Request
 from hitmiss.schema.roles import ColumnRoles, RoleColumns, select
@@ -69,8 +70,8 @@ def read_dataset(request: Request, text: Any, drop: Any, keep: Any, show: Any) -
     by = many("by", columns_in(crossed) or request.by)
     dropped, kept = many("drop", drop), many("keep", keep)
     further = {role: pick for role in FURTHER_ROLES if (pick := one(role, getattr(request, role)))}
-    singles = (target, weight, cluster, *further.values())
-    taken = {*dropped, *(pick.columns[0] for pick in singles if pick)}
+    # A column of costs is still learned from, so that pricing a model does not change it.
+    taken = {*dropped, *(pick.columns[0] for pick in (target, weight, cluster) if pick)}
     if clash := [name for name in (*kept, *(words.columns if words else ())) if name in taken]:
         raise InputError(
             f"{listed(clash)} is to be learned from, but is also the target, the weight, the "
@@ -92,6 +93,8 @@ def read_dataset(request: Request, text: Any, drop: Any, keep: Any, show: Any) -
         groupings=crossed,
         further=tuple(further),
     )
+    if request.fixed_costs or request.cost_matrix:
+        settings = with_fixed_costs(settings, request, columns)
     origin = Origin(
         side.files,
         target.columns[0],

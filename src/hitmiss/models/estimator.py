@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from types import SimpleNamespace
 from typing import Any, Unpack, cast
 
 import numpy as np
@@ -10,13 +11,15 @@ from hitmiss.analysis.counted import CountedModel
 from hitmiss.analysis.report import Plan
 from hitmiss.counting.rows import Coded
 from hitmiss.errors import InputError, listed
+from hitmiss.formulas.metric import Metric
 from hitmiss.io import cells
 from hitmiss.io.formats.frames import converted
 from hitmiss.keywords import public
 from hitmiss.meaning.class_names import names_of
 from hitmiss.meaning.label_checks import check_coding
+from hitmiss.measures.registry import needs_scores
 from hitmiss.models.answers import ask, known_classes
-from hitmiss.models.assess import ReportRequest, assess
+from hitmiss.models.assess import ReportRequest, assess, check_scores
 from hitmiss.models.fitted import is_unfitted
 from hitmiss.models.folding import Cloner, Folding, indexable
 from hitmiss.models.labelled import Labelled, Question
@@ -31,8 +34,9 @@ from hitmiss.models.reading import (
 from hitmiss.models.repeats import copy_groups, held_out_copies
 from hitmiss.models.splits import Split
 from hitmiss.models.trial import Sample, Trial, check_jobs, run_trials
+from hitmiss.options.declaration import declared
 from hitmiss.options.functions import EstimatorOptions
-from hitmiss.options.reading import ReadOptions
+from hitmiss.options.reading import CostOptions, ReadOptions
 from hitmiss.results.model import Model, ModelReport
 from hitmiss.schema.spelling import match
 
@@ -50,8 +54,9 @@ def evaluate_model(
 ) -> ModelReport:
     """Evaluate a fitted estimator or pipeline, or with `cv` clones of it. It is never changed.
 
-    `sample_weight`, `cluster` and `by` hold a value for each row. Weights are used to evaluate,
-    not to fit. No cluster straddles a split. A mistake is listed with its position in `X`.
+    `sample_weight`, `cluster`, `by` and amounts hold a value for each row. Weights and costs are
+    used to evaluate, not to fit. No cluster straddles a split. A mistake is listed with its
+    position in `X`.
 
     Args:
         estimator: Anything with `predict`. Scores come from `predict_proba`, or else from
@@ -77,7 +82,7 @@ def evaluate_model(
     if cv is not None:
         return _cross_validated(estimator, X, y, truth, cv, n_jobs, wanted, reading)
     try:
-        return _fitted(estimator, X, truth, train, wanted)
+        return _fitted(estimator, X, truth, train, wanted, reading)
     except (ValueError, AttributeError) as error:
         if isinstance(error, InputError) or not is_unfitted(estimator):
             raise
@@ -88,14 +93,17 @@ def evaluate_model(
 
 
 def counted_answers(
-    estimator: Any, asked: Any, X: Any, y: Any, reading: ReadOptions, threshold: object
+    estimator: Any, metric: Metric, X: Any, y: Any, reading: ReadOptions, threshold: object
 ) -> CountedModel:
-    """The answers of a fitted estimator. `asked` is it, or those of its methods that are needed."""
+    """The answers of a fitted estimator, with its scores only if they are needed."""
     check_estimator(estimator)
+    scored = needs_scores(metric) or threshold is not None
+    asked = estimator if scored else SimpleNamespace(predict=estimator.predict)
     truth = read_labelled(X, y, reading, "y")
     check_outlier_coding(estimator, truth)
     question = Question.of(truth, threshold, _further_classes(estimator, X, truth))
     answers = ask(asked, X, size_of(X), question).take(truth.positions)
+    check_scores(answers, [metric])
     return truth.answered(np.arange(len(truth)), answers, question)
 
 
@@ -123,11 +131,11 @@ def _further_classes(estimator: Any, X: Any, truth: Labelled) -> list[str]:
 
 
 def _fitted(
-    estimator: Any, X: Any, truth: Labelled, train: Any, wanted: ReportRequest
+    estimator: Any, X: Any, truth: Labelled, train: Any, wanted: ReportRequest, reading: ReadOptions
 ) -> ModelReport:
     question = Question.of(truth, wanted.threshold, _further_classes(estimator, X, truth))
 
-    seen = None if train is None else _read_training(train, truth)
+    seen = None if train is None else _read_training(train, truth, reading)
     if seen is not None and sorted(seen.columns) == sorted(truth.columns):
         outputs = tuple(names_of(seen.columns, truth.given).values())
         question = replace(question, outputs=outputs or question.outputs)
@@ -153,7 +161,7 @@ def _fitted(
     )
 
 
-def _read_training(train: Any, truth: Labelled) -> Labelled:
+def _read_training(train: Any, truth: Labelled, reading: ReadOptions) -> Labelled:
     if not isinstance(train, tuple | list) or len(train) != 2:
         raise InputError("train is not a pair.\nPass train=(X_train, y_train).")
     settings = truth.meaning.settings
@@ -162,6 +170,9 @@ def _read_training(train: Any, truth: Labelled) -> Labelled:
         alike["class_names"] = dict(truth.given.class_names)
     if settings.labels is not None:
         alike["labels"] = settings.labels
+    if not settings.amounts:  # which only the held-out rows have
+        costs = {key: value for key, value in reading.items() if key in declared(CostOptions)}
+        alike |= cast(ReadOptions, costs)
     return read_labelled(train[0], train[1], alike, "the y of train")
 
 

@@ -2,7 +2,6 @@
 
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from types import SimpleNamespace
 from typing import Annotated, Any, Unpack, cast
 
 import numpy as np
@@ -16,7 +15,7 @@ from hitmiss.formulas.averages import averaged
 from hitmiss.formulas.custom import OwnFunction, check_scale_free, custom_metric
 from hitmiss.formulas.metric import Average, Metric
 from hitmiss.keywords import public
-from hitmiss.measures.registry import estimate_metrics, needs_scores, of_one_class
+from hitmiss.measures.registry import estimate_metrics, of_one_class
 from hitmiss.models.estimator import counted_answers
 from hitmiss.options.declaration import Option, declared
 from hitmiss.options.functions import IntervalOptions, OrdinalOption
@@ -83,10 +82,9 @@ class Scorer:
             if key in declared(ClassOptions, LabelMapOption)
         }
         threshold = options.get("threshold")
-        scored = needs_scores(metric) or threshold is not None
         model = counted_answers(
             estimator,
-            estimator if scored else SimpleNamespace(predict=estimator.predict),
+            metric,
             X,
             y,
             cast(ReadOptions, reading | {"sample_weight": sample_weight}),

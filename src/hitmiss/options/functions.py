@@ -199,7 +199,7 @@ class RateOptions(TableOptions, ThresholdOption, IntervalOptions, SchedulerOptio
 
 
 class ModelOptions(RowOptions, NamingOptions, ThresholdOption, ByOption, ReportOptions,
-        VersusOption, MistakesOption, LabelMapOption, total=False):
+        VersusOption, MistakesOption, LabelMapOption, CostOptions, total=False):
     """For rows whose predictions are still to be made."""
 
 
