@@ -1,6 +1,7 @@
 """Progress of long jobs, on standard error and only on a terminal."""
 
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -8,6 +9,7 @@ from contextlib import ExitStack, contextmanager
 from hitmiss.errors import printable
 
 QUIET_SECONDS = 0.5  # a job that ends sooner shows nothing
+_SHOWING = threading.Lock()  # two bars would fight over one line
 
 
 @contextmanager
@@ -28,7 +30,9 @@ def progress(description: str, total: float | None = None) -> Iterator[Callable[
 
         def advance(amount: float) -> None:
             bar.advance(task, amount)
-            if not bar.live.is_started and time.monotonic() - start > QUIET_SECONDS:
+            due = not bar.live.is_started and time.monotonic() - start > QUIET_SECONDS
+            if due and _SHOWING.acquire(blocking=False):
+                stack.callback(_SHOWING.release)
                 stack.enter_context(bar)
 
         yield advance

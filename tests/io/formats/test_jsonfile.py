@@ -5,6 +5,7 @@ from unittest.mock import Mock
 import pandas as pd
 import pytest
 
+from hitmiss import progress
 from hitmiss.errors import InputError
 from hitmiss.io.formats import jsonfile, jsonruns, limits
 
@@ -235,3 +236,17 @@ def test_too_many_keys_are_refused_unparsed_unless_beside_rows(read, monkeypatch
     monkeypatch.delattr(jsonfile, "_Reader")
     with pytest.raises(InputError, match="more than 50,000 columns"):
         read(json.dumps(fields))
+
+
+def test_the_search_for_keys_shows_progress_unless_a_bar_is_showing(opened, capsys, monkeypatch):
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr(progress, "QUIET_SECONDS", -1)
+    opened(LINES)
+    assert "Finding fields" in capsys.readouterr().err
+    with progress.progress("Reading", 1) as advance:
+        advance(0.5)
+        opened(LINES)
+    shown = capsys.readouterr().err
+    assert "Reading" in shown
+    assert "Finding fields" not in shown

@@ -29,7 +29,7 @@ _ESCAPED_COLON = re.compile(rb"\\u003[aA]")
 def decoded(text: bytes | bytearray, check: bool = True) -> list[Any] | None:
     """The values in `text`, which commas part. None unless they are sound: with `check`, that
     includes their depth, and that no object has a key twice."""
-    text = b"[%b]" % text
+    text = b"".join((b"[", text, b"]"))
     try:
         try:
             rows: list[Any] = msgspec.json.decode(text)

@@ -14,6 +14,7 @@ from hitmiss.io.formats.base import LazyColumns, counting_from
 from hitmiss.io.formats.marks import TypedTable
 from hitmiss.io.formats.values import from_values, is_dense_vector, is_gap
 from hitmiss.io.table import HEAD_ROWS, Batch
+from hitmiss.progress import progress
 
 Path = tuple[Any, ...]
 
@@ -53,11 +54,13 @@ class RecordTable(TypedTable):
         self._keyed = has_fields(first.rows[0])
         keys = _Keys(name)
         lengths: set[int] = set()
-        for piece in chain([first], pieces):
-            if not self._keyed:
-                lengths.update(len(r) if isinstance(r, list | tuple) else 0 for r in piece.rows)
-            elif not isinstance(piece.rows, TypedRows):
-                keys.add(_objects(piece, f"of {name}", unit))
+        with progress("Finding fields", 1) as advance:
+            for piece in chain([first], pieces):
+                if not self._keyed:
+                    lengths.update(len(r) if isinstance(r, list | tuple) else 0 for r in piece.rows)
+                elif not isinstance(piece.rows, TypedRows):
+                    keys.add(_objects(piece, f"of {name}", unit))
+                advance(piece.share)
         headings: Sequence[str] | int
         if self._keyed:
             self._paths = keys.paths()

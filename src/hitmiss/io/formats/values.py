@@ -113,9 +113,9 @@ def from_values(values: Sequence[Any], depth: int = 0) -> pa.Array:
         filled = [value or False for value in values] if gaps else values
         dtype = np.float64 if float in kinds else np.int64 if int in kinds else np.bool_
         with suppress(OverflowError):
-            numbers = np.fromiter(filled, dtype, len(filled))
+            numbers: NDArray[Any] = np.fromiter(filled, dtype, len(filled))
             large = np.flatnonzero((numbers >= EXACT) | (numbers <= -EXACT)) if int in kinds else ()
-            if not any(type(filled[at]) is int for at in large):
+            if not any(type(filled[int(at)]) is int for at in large):
                 return from_numpy(numbers, missing)
     if depth and dict in kinds:  # a path may lead into these
         values = [_as_json(value) if type(value) is dict else value for value in values]
