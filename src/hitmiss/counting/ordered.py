@@ -9,6 +9,7 @@ import numpy as np
 
 from hitmiss.counting.blocks import BLOCK, blocks
 from hitmiss.counting.mass import Mass
+from hitmiss.counting.ruler import edges_reached
 from hitmiss.formulas.arrays import Bools, Floats, Ints, divide, group_sum
 from hitmiss.formulas.calibration import ECE_ENDS
 from hitmiss.formulas.ranking import Ranking, average_precision, roc_auc
@@ -99,8 +100,9 @@ class Bins:
     def locate(self, score: Floats, hit: Bools) -> Ints:
         """The `place` of cells whose scores went into these bins."""
         size = len(self.edges)
-        own = np.searchsorted(self.edges[-2::-1], score, "right")
-        return np.where(hit, size - 1, 2 * size - 1) - own
+        place = np.subtract(2 * size - 1, edges_reached(self.edges[-2::-1], score), dtype=np.intp)
+        place -= hit * size
+        return place
 
 
 @dataclass(frozen=True)

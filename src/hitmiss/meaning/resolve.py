@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hitmiss.counting.blocks import row_blocks
 from hitmiss.counting.calls import calls, unscored
 from hitmiss.counting.mass import Mass
 from hitmiss.counting.part import Part, mass_of, mass_of_rows
@@ -15,17 +16,41 @@ from hitmiss.counting.scores import ScoreRows
 from hitmiss.counting.tables import Evidence, LabelSets, Pairs, Scored
 from hitmiss.counting.tasks import MULTICLASS, MULTILABEL
 from hitmiss.formulas.arrays import Bools, Floats, Ints
+from hitmiss.formulas.forecasts import Forecasts
+from hitmiss.meaning.scoring import reordered
 from hitmiss.meaning.settled import Meaning
 
 
 class ScoredRows(NamedTuple):
     """The rows that metrics of scores can use."""
 
-    oriented: Floats  # see `Scoring.oriented`
+    values: Floats
     outcomes: np.ndarray  # see `Task.outcomes`
     mass: Mass
     known: Bools | None = None  # see `Resolved.known`
     amounts: Mapping[str, Floats] = {}  # of a part's rows; see `Rows.amounts`
+    order: Ints | None = None  # see `Scoring.order`; reordering all of `values` would double them
+
+    def oriented(self, rows: Ints | slice = slice(None)) -> Floats:
+        """See `Scoring.oriented`."""
+        return reordered(self.values[rows], self.order)
+
+    @property
+    def columns(self) -> list[Floats]:
+        """Those of `oriented`."""
+        return (
+            list(self.values.T) if self.order is None else [self.values[:, c] for c in self.order]
+        )
+
+    @property
+    def top_label(self) -> Scored:
+        """See `Evidence.top_label`."""
+        highest, right = np.empty(len(self.mass)), np.empty(len(self.mass), bool)
+        for block in row_blocks(self.values.shape):
+            best = (scores := self.oriented(block)).argmax(axis=1)
+            highest[block] = Forecasts(scores, best).of_truth
+            right[block] = best == self.outcomes[block]
+        return Scored(highest, right, self.mass, probability=True)
 
 
 def _strays(sets: Coded, index: Mapping[str, int]) -> Floats | None:
@@ -148,9 +173,12 @@ class Resolved:
             said_own = rows.by_row(owner == own)
         fold = None if fold is None else rows.by_row(fold.astype(np.uint16))
         mass = mass_of_rows(len(rows), rows.weight, meaning.settings, fold)
-        oriented = meaning.scoring.oriented(rows.values, own, said_own)
+        order = meaning.scoring.order
+        values = (
+            meaning.scoring.oriented(rows.values, own, said_own) if order is None else rows.values
+        )
         known = None if self.known is None else rows.by_row(self.known)
-        found = ScoredRows(oriented, rows.by_row(outcomes), mass, known, rows.amounts)
+        found = ScoredRows(values, rows.by_row(outcomes), mass, known, rows.amounts, order)
         return found if rows else None
 
     @property
@@ -180,18 +208,17 @@ class Resolved:
             found = replace(found, prices=prices_of(meaning))
         if scoring is None or self.scores is None:
             return found
-        (values, outcomes, mass, known, _), top = self.scores, None
+        rows = self.scores
+        outcomes, mass, known = rows.outcomes, rows.mass, rows.known
         hits = meaning.task.by_column(outcomes, meaning.scored_class, len(meaning.labels))
         scored = {
             place: Scored(score, hit, mass, scoring.flipped, scoring.probability)
-            for score, (place, hit) in zip(values.T, hits.items(), strict=True)
+            for score, (place, hit) in zip(rows.columns, hits.items(), strict=True)
         }
         if known is not None:
             scored = {place: own.only(known[:, place]) for place, own in scored.items()}
             found = replace(found, whole=mass)
-        if meaning.task is MULTICLASS and scoring.probability:
-            right = values.argmax(axis=1) == outcomes
-            top = Scored(values.max(axis=1), right, mass, probability=True)
+        top = rows.top_label if meaning.task is MULTICLASS and scoring.probability else None
         return replace(found, scored=scored, top_label=top)
 
 

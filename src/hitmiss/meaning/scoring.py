@@ -100,12 +100,18 @@ class Scoring:
             return -1, self.column(own) == 1
         return self.column(own), self.flipped
 
+    @property
+    def order(self) -> Ints | None:
+        """Each class's column, if the scores need reordering and nothing else."""
+        several = self._form in (_Form.LABELS, _Form.CLASSES)
+        in_order = self.columns == tuple(range(len(self.columns)))
+        return np.array(self.columns) if several and not in_order else None
+
     def oriented(self, values: Floats, own: int, said_own: Bools | None) -> Floats:
         """A column for each class in order, where higher means more of it; of two classes, only
         `own`'s, negated if flipped. `said_own` is for scores `of_prediction`."""
         if self._form in (_Form.LABELS, _Form.CLASSES):
-            in_order = self.columns == tuple(range(len(self.columns)))
-            return values if in_order else values[:, self.columns]
+            return reordered(values, self.order)
         score = values[:, self.column(own)]
         if self._form is _Form.MARGIN:
             score = score - values[:, self.column(1 - own)]
@@ -150,6 +156,12 @@ class Scoring:
             ),
             _Form.MARGIN: ("score_is_margin", f"is that of {this} minus that of {other}"),
         }.get(self._form)
+
+
+def reordered(values: Floats, order: Ints | None) -> Floats:
+    if order is None:
+        return values
+    return values.take(order, axis=1) if values.flags.c_contiguous else values[:, order]
 
 
 def _favouring(call: Coded, classes: dict[str, int], own: str) -> dict[str, int]:

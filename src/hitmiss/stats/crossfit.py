@@ -7,7 +7,7 @@ import numpy as np
 
 from hitmiss.counting.mass import Mass
 from hitmiss.counting.tables import Pairs
-from hitmiss.formulas.arrays import Floats, Ints, divide, others
+from hitmiss.formulas.arrays import Floats, Ints, divide
 from hitmiss.formulas.counts import Counts
 from hitmiss.stats.cuts import Cuts
 from hitmiss.stats.design import generator
@@ -41,11 +41,13 @@ def _lots(cuts: Cuts, grid: Floats, rng: np.random.Generator) -> Floats:
     return np.array(tables)
 
 
-def _mid_gap(grid: Floats, flagged: Floats, chosen: int) -> int:
-    """The cut halfway between the rows on either side of the chosen one, as the real choice is."""
-    alike = np.flatnonzero(flagged == flagged[chosen])
-    middle = grid[max(alike[0] - 1, 0)] / 2 + grid[alike[-1]] / 2
-    return int(np.clip(grid.searchsorted(middle), alike[0], alike[-1]))
+def _mid_gap(grid: Floats, flagged: Floats, chosen: Ints) -> Ints:
+    """For each fold, the cut halfway between the rows on either side of the chosen one, as the
+    real choice is."""
+    alike = flagged == np.take_along_axis(flagged, chosen[:, None], 1)
+    first, last = alike.argmax(axis=1), len(grid) - 1 - alike[:, ::-1].argmax(axis=1)
+    middle = grid[np.maximum(first - 1, 0)] / 2 + grid[last] / 2
+    return np.asarray(grid.searchsorted(middle).clip(first, last))
 
 
 def _reached(by_step: Floats) -> Floats:
@@ -72,15 +74,12 @@ def fold_choices(
     `lots` is (sums, lots, steps), and its first two sums are the weights of the sides.
     """
     folds, firsts = min(FOLDS, lots.shape[1]), []
-    for _ in range(REPEATS):
-        fold = rng.permutation(lots.shape[1]) % folds
-        test = np.stack([lots[:, fold == own].sum(axis=1) for own in range(folds)], axis=-1)
-        train = _reached(others(test).swapaxes(1, 2))
-        chosen = choose(counted(train, 1 - 1 / folds)).tolist()
-        flagged = train[:2, :, 1:].sum(axis=0)
-        firsts.append(
-            np.array([1 + _mid_gap(grid, *own) for own in zip(flagged, chosen, strict=True)])[fold]
-        )
+    dealt = np.array([rng.permutation(lots.shape[1]) % folds for _ in range(REPEATS)])
+    trained_on = (dealt[:, None] != np.arange(folds)[:, None]).reshape(REPEATS * folds, -1)
+    sums = trained_on.astype(np.float64) @ np.ascontiguousarray(lots)
+    for fold, train in zip(dealt, map(_reached, np.split(sums, REPEATS, axis=1)), strict=True):
+        chosen = choose(counted(train, 1 - 1 / folds))
+        firsts.append(1 + _mid_gap(grid, train[0, :, 1:] + train[1, :, 1:], chosen)[fold])
     return np.array(firsts)
 
 

@@ -4,12 +4,12 @@ Scores have a column for each class. Of two classes there is one column, which i
 """
 
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from typing import Literal
 
 import numpy as np
 from scipy.special import softmax
 
+from hitmiss.counting.blocks import row_blocks
 from hitmiss.counting.mass import Mass
 from hitmiss.formulas import logistic
 from hitmiss.formulas.arrays import Floats, Ints
@@ -59,7 +59,7 @@ class ScoreMap(Record):
         held = scores.clip(*self.limits)
         if self.link == "identity":
             return held
-        return logistic.logit(held) if self.link == "logit" else np.log(held)
+        return logistic.logit(held) if self.link == "logit" else np.log(held, out=held)
 
     def __call__(self, scores: Floats) -> Floats:
         if self.method == "none":
@@ -132,19 +132,20 @@ def _multinomial(rows: Training, method: str, link: str) -> tuple[float, Floats]
     # In these units the loss curves about equally by each parameter. One of 0 is held fixed.
     units = np.append(method != "intercept", (method != "temperature") / np.sqrt(seen + prior))
 
-    @lru_cache(1)  # an intercept's search never changes the slope
-    def powers(slope: float) -> tuple[Floats, Floats]:
-        found = np.exp(np.maximum(slope * x, -LONGEST))
-        return found, found * x
+    deepest = x.min()
 
     def cost(scaled: Floats) -> tuple[float, Floats]:
         free = scaled * units
         slope, levels = usual * np.exp(free[0]), free[1:] - rows.shift
-        (odds, moments), factors = powers(slope), np.exp(levels)
-        totals = odds @ factors
+        factors, (totals, moments), met = np.exp(levels), np.empty((2, len(x))), np.zeros(classes)
+        for block in row_blocks(x.shape):
+            odds = slope * x[block]
+            np.exp(odds if slope * deepest > -LONGEST else odds.clip(-LONGEST), out=odds)
+            totals[block] = odds @ factors
+            met += (share[block] / totals[block]) @ odds
+            moments[block] = np.multiply(odds, x[block], out=odds) @ factors
         loss = share @ np.log(totals) - slope * own - seen @ levels + prior * (free @ free) / 2
-        by_slope = slope * ((share / totals) @ (moments @ factors) - own)
-        by_level = (share / totals) @ odds * factors - seen
+        by_slope, by_level = slope * ((share / totals) @ moments - own), met * factors - seen
         return loss, (np.append(by_slope, by_level) + prior * free) * units
 
     bounds = [(-reach, reach) for reach in (FARTHEST / np.maximum(units, 1)).tolist()]

@@ -32,7 +32,7 @@ def _with_sums(
     """With the mean metrics' moments by fold, and the number of rows that log loss clipped."""
 
     def readings(index: Ints | slice) -> list[Forecasts]:
-        values, outcomes = rows.oriented[index], rows.outcomes[index]
+        values, outcomes = rows.oriented(index), rows.outcomes[index]
         # A loss is the same from either side, and the other side has not been rounded.
         return [losses.forecasts(*((-values, ~outcomes) if flip else (values, outcomes)))]
 

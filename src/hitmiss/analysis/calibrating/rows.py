@@ -18,7 +18,7 @@ from hitmiss.formulas.arrays import Floats, Ints, divide, group_sum
 from hitmiss.formulas.forecasts import CLIP, Forecasts, log_loss
 from hitmiss.formulas.logistic import expit, logit
 from hitmiss.formulas.metric import Metric
-from hitmiss.meaning.resolve import Resolved, resolve
+from hitmiss.meaning.resolve import Resolved, ScoredRows, resolve
 from hitmiss.meaning.scoring import Scoring
 from hitmiss.meaning.settled import Meaning
 from hitmiss.measures.losses import with_sums
@@ -92,6 +92,8 @@ class FoldedScores:
             cells = cells[kept[0]]
         folds = FEWEST_FOLDS if len(cells) * (scores.shape[1] - 1) > 2 * MOST_SCORES else FOLDS
         (piece, fold), mass = _pieces(mass, _dealt(mass, folds, rng))
+        if not mass.weighted and (mass.rows == 1).all():  # such cells sort several times faster
+            mass = Mass.of_rows(len(mass), fold=mass.fold)
         scores, truth = scores[cells[piece]], truth[cells[piece]].astype(np.intp)
         table = cls(scores, truth, mass, fold, blank, kind, scoring.flipped, binned, sampled)
         table._check_size()
@@ -158,8 +160,10 @@ class FoldedScores:
         return Training(x, self.truth[kept], self.mass.take(kept), shift)
 
     def losses(self, probabilities: Floats) -> Floats:
-        stated = probabilities[:, 0] if self.lone else probabilities
-        return Forecasts(stated, self.truth).scored_by(log_loss)
+        if self.lone:
+            return Forecasts(probabilities[:, 0], self.truth).scored_by(log_loss)
+        own = Forecasts(probabilities, self.truth).of_truth
+        return Forecasts(own, np.ones_like(self.truth)).scored_by(log_loss)
 
     def evidence(self, probabilities: Floats, metrics: Sequence[Metric]) -> Evidence:
         """As if the model had given these probabilities."""
@@ -171,8 +175,7 @@ class FoldedScores:
         else:
             columns = enumerate(probabilities.T)
             tables = {at: Scored(own, truth == at, mass, probability=True) for at, own in columns}
-            right = probabilities.argmax(axis=1) == truth
-            top = Scored(probabilities.max(axis=1), right, mass, probability=True)
+            top = ScoredRows(probabilities, truth, mass).top_label
         found = replace(self.kind, scored=tables, top_label=top, projected=self.scale is not None)
         return with_sums(found, metrics)
 
@@ -192,7 +195,7 @@ def _sampled(model: CountedModel, drawn: Drawn | None) -> Resolved:
 def _of_classes(cells: Resolved) -> tuple[Floats, Ints, Mass]:
     if (rows := cells.scores) is None or not rows.mass.weight.any():
         raise InputError("no row has scores.\nCheck the columns of scores.")
-    return rows.oriented, rows.outcomes, rows.mass
+    return rows.oriented(), rows.outcomes, rows.mass
 
 
 def _of_one_class(scored: Scored) -> tuple[ScoreMap, bool, tuple[Floats, Ints, Mass]]:

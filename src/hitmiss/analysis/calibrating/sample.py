@@ -36,7 +36,8 @@ class Drawn(NamedTuple):
         share = self.share
         while np.count_nonzero(kept := self.lots < share) > most:
             share /= 2
-        return Drawn(self.rows.take(kept), self.lots[kept], share)
+        index = slice(None) if kept.all() else kept
+        return Drawn(self.rows.take(index), self.lots[index], share)
 
     def stands_for(self, total: int, counts: bool) -> bool:
         """Equal rows share a lot, so where many are equal the sample is not a fair one."""

@@ -68,7 +68,7 @@ def _decided(model: CountedModel, thresholds: Mapping[str, float]) -> Evidence |
         return None
     places = [model.meaning.labels.index(label) for label in thresholds]
     known = None if rows.known is None else rows.known[:, places]
-    pred = rows.oriented[:, places] >= np.array([*thresholds.values()])
+    pred = rows.oriented()[:, places] >= np.array([*thresholds.values()])
     pred, answered = pred if known is None else pred & known, np.ones(len(pred), bool)
     sets = LabelSets(rows.outcomes[:, places].astype(bool), pred, answered, rows.mass, None, known)
     return Evidence(MULTILABEL, tuple(thresholds), None, sets)

@@ -99,8 +99,10 @@ class Goal:
         merit = np.where(allowed, np.nan_to_num(self.merit(counts), nan=-1e300), -np.inf)
         top = merit.max(axis=-1, keepdims=True)
         tied = merit >= top - ROUNDING * np.abs(top)
-        balance = np.nan_to_num(of_positive(balanced_accuracy, counts))
-        return np.asarray(np.where(tied, balance, -1).argmax(axis=-1))
+        balance, cells = np.full(tied.shape, -1.0), np.nonzero(tied)
+        rivals = Counts.map(counts, lambda cell: np.broadcast_to(cell, tied.shape)[cells])
+        balance[cells] = np.nan_to_num(of_positive(balanced_accuracy, rivals))
+        return np.asarray(balance.argmax(axis=-1))
 
     def __str__(self) -> str:
         words = f"{'highest' if self.objective.higher_is_better else 'lowest'} "

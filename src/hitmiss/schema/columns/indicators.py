@@ -75,6 +75,11 @@ def is_flag(table: Input, column: str, share: float = 1.0, unknown: Collection[s
     """Whether this share of a column's first values are 0 or 1."""
     if table.is_list(column):
         return False
+    if not unknown and (numbers := table.numbers(column)) is not None:
+        # Writing out the probabilities of a thousand labels as text would take seconds.
+        given = numbers[np.isfinite(numbers)]
+        if np.count_nonzero(given % 1) > (1 - share) * len(numbers):
+            return False
     coded = table.texts(column)
     values = [v for v in table.labels(column) if not looks_missing(v)]
     kinds = {v: v.casefold() in FLAGS or bool(unknown and spelling(v) in unknown) for v in values}
