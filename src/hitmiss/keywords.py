@@ -11,6 +11,7 @@ from hitmiss.errors import InputError, nearest, quoted
 from hitmiss.options import READING, SHARED
 from hitmiss.options.declaration import Option, declared
 from hitmiss.options.reading import Answers, ClassOptions
+from hitmiss.progress import progress
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -37,7 +38,7 @@ def public(function: Function) -> Function:
         for name in given:
             if name not in known:
                 raise _unknown(function.__qualname__.partition(".")[0], name, known, described)
-        with advice.calling(known):
+        with advice.calling(known), progress("Working"):
             return function(*arguments, **usual | given)
 
     own += [

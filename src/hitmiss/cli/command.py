@@ -9,6 +9,7 @@ from hitmiss.cli.output import Destination, Output
 from hitmiss.errors import InputError, listed, quoted
 from hitmiss.options.declaration import Option, declared, share
 from hitmiss.options.style import Style, text_of
+from hitmiss.progress import progress
 
 SHARDS = "Shards of one data set; - is standard input."
 Run = Callable[..., None]
@@ -76,7 +77,8 @@ class Command(NamedTuple):
             if "sample_weight" in given:
                 raise InputError("--weight and --count were both given.\nUse one of them.")
             given |= {"sample_weight": given["frequency_weights"], "frequency_weights": True}
-        self.run(**given, **({"data": files} if files else {}))
+        with progress("Working"):
+            self.run(**given, **({"data": files} if files else {}))
 
 
 def command(

@@ -14,6 +14,7 @@ from typing import TextIO
 
 from hitmiss.errors import InputError, ResourceError, printable, quoted
 from hitmiss.output import NO_ROOM
+from hitmiss.progress import clear_progress
 from hitmiss.version import __version__
 
 DONE, NOT_MET, BAD_INPUT, FAULT, INTERRUPTED = 0, 1, 2, 3, 130
@@ -108,6 +109,7 @@ def tell(*lines: str) -> None:
     """Write to standard error. If that is closed or full, the exit status still stands."""
     if sys.stderr is None:
         return
+    clear_progress()
     try:
         print(*map(printable, lines), sep="\n", file=sys.stderr, flush=True)
     except OSError:

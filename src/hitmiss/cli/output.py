@@ -11,6 +11,7 @@ from hitmiss.cli.exits import NotMetError, discard
 from hitmiss.errors import ResourceError
 from hitmiss.options.declaration import Option
 from hitmiss.options.style import Style
+from hitmiss.progress import clear_progress
 
 if TYPE_CHECKING:
     from hitmiss.results.base import Result
@@ -70,7 +71,9 @@ class Output(Destination):
             )
         try:
             if self.json:
-                print(result.to_json())
+                text = result.to_json()
+                clear_progress()
+                print(text)
             else:
                 result.show()
             sys.stdout.flush()

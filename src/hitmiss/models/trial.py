@@ -1,8 +1,7 @@
 """Fitting a model on each split, and keeping what it says of the rows on both sides."""
 
-import threading
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from numbers import Integral
@@ -15,7 +14,7 @@ from hitmiss.errors import InputError
 from hitmiss.formulas.arrays import Bools, Ints
 from hitmiss.models.labelled import Labelled, ModelOutputs
 from hitmiss.models.splits import Split
-from hitmiss.progress import QUIET_SECONDS, progress
+from hitmiss.progress import progress
 
 MOST_FOLDS = 25  # are evaluated one by one; more, as in leave-one-out, are too small to judge
 
@@ -80,7 +79,7 @@ def run_trials(
         for number, split in enumerate(splits, 1)
     ]
     fits = []
-    with _fitting(len(jobs)) as advance:
+    with progress("Fitting", len(jobs)) as advance:
         for fit in Parallel(n_jobs, return_as="generator")(jobs):
             fits.append(fit)
             advance(1)
@@ -145,16 +144,3 @@ def _converged(fit: _Fit) -> bool:
     for warning in others:
         warnings.warn_explicit(*warning)
     return len(others) == len(fit.warned)
-
-
-@contextmanager
-def _fitting(fits: int) -> Iterator[Callable[[float], None]]:
-    with progress("Fitting", fits if fits > 1 else None) as advance:
-        # A fit reports nothing until it ends, so a timer brings the bar up during a long one.
-        timer = threading.Timer(1.2 * QUIET_SECONDS, advance, [0])
-        timer.start()
-        try:
-            yield advance
-        finally:
-            timer.cancel()
-            timer.join()

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TextIO
 
+from hitmiss.progress import clear_progress
 from hitmiss.render import cells
 from hitmiss.render.document import (
     Block,
@@ -38,6 +39,7 @@ def show(document: Document, stream: TextIO) -> None:
     """Write to a stream, in colour if it is a terminal and NO_COLOR is not set."""
     colour = stream.isatty() and not os.environ.get("NO_COLOR")
     text = to_text(document, colour, getattr(stream, "encoding", None) or "utf-8")
+    clear_progress()
     if colour:
         from rich.console import Console
         from rich.text import Text

@@ -10,6 +10,7 @@ from hitmiss import viewing
 from hitmiss.errors import InputError, joined
 from hitmiss.options.style import Style, text_of
 from hitmiss.output import PathLike, check_target, replacing
+from hitmiss.progress import progress
 from hitmiss.record import Hidden, Inline, Record, derived
 from hitmiss.render import data
 from hitmiss.render.data import Row
@@ -126,6 +127,7 @@ class Result(Record, kw_only=True, repr=False):
 
         return to_fragment(self.document())
 
+    @progress("Working")
     def show(self) -> None:
         """Print the result, in colour on a terminal unless NO_COLOR is set."""
         show(self.document(), sys.stdout)
@@ -183,6 +185,7 @@ class Result(Record, kw_only=True, repr=False):
         """One row an estimate: a pandas frame, or without pandas a Polars one or an Arrow table."""
         return data.to_frame(self._table())
 
+    @progress("Writing")
     def save(self, path: PathLike) -> None:
         """Write a file whose suffix picks the format: .html, .json, .md, .csv, .tex or .xlsx."""
         inputs = self.provenance.origin.files
@@ -208,6 +211,7 @@ class Result(Record, kw_only=True, repr=False):
 
         return plot(normalized(choose(self.document(), kind, of), normalize), ax)
 
+    @progress("Drawing")
     def save_plots(self, folder: PathLike) -> list[Path]:
         """Save every chart as a PNG in a folder, which is made if need be. Returns the paths."""
         from hitmiss.render.plots import save_plots
