@@ -76,6 +76,7 @@ def words(column: str) -> list[str]:
     return re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", column).casefold())
 
 
+@lru_cache(maxsize=4096)
 def squashed(column: str) -> str:
     """A name without its case, spaces and punctuation."""
     return "".join(words(column))

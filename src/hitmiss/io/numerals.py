@@ -28,6 +28,7 @@ _GROUPED = r"^[-+]?[1-9]\d{0,2}(?:%s\d{3})+(?:%s\d*)?$"
 _DECIMAL = r"^[-+]?\d*%s\d+(?:[eE][-+]?\d+)?$"
 _LOOSE = re.compile(r"[-+\u2212]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?\s?%?")
 _IS_PLAIN = re.compile(_PLAIN, re.ASCII).fullmatch
+_IS_MISSING = re.compile(_MISSING).match
 _NO_NUMBER = "is not a number.\nCorrect the value, or name the column that holds the numbers."
 TWO_WAYS_ADVICE = (
     "could hold a decimal mark or a thousands separator.\n"
@@ -45,11 +46,13 @@ def looks_numeric(text: str) -> bool:
 
 def looks_missing(text: str) -> bool:
     """Whether a cell would be no value in a column of numbers."""
-    return re.match(_MISSING, text.strip()) is not None
+    return _IS_MISSING(text.strip()) is not None
 
 
 def has_decimal(text: str, mark: str) -> bool:
     """Whether a cell is a number with this mark, which cannot be a thousands separator."""
+    if mark not in text:
+        return False
     mark = re.escape(mark)
     return bool(re.match(_DECIMAL % mark, text)) and not re.match(_TWO_WAYS % mark, text)
 

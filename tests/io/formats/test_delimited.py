@@ -1,6 +1,8 @@
 import gzip
+import threading
 
 import pytest
+from pyarrow import csv
 
 from hitmiss.errors import InputError
 from hitmiss.io.formats import limits
@@ -211,3 +213,27 @@ def test_the_column_limit(read):
 def test_rules_and_comments_around_the_header_are_not_rows(read, text):
     columns = read(text)
     assert (columns["y"], columns["p"]) == (["a", "b"], ["1", "2"])
+
+
+@pytest.mark.parametrize("name", ["id", "caption"])
+@pytest.mark.parametrize("filler", ["", ",", " , ", '"",""', "{},y", "\ufeff{},y"])
+def test_filler_is_seen_in_a_column_whose_values_all_differ(opened, name, filler):
+    ids = [f"r{number}" for number in range(1500)]
+    lines = [f"{name},y", *(f"{one},cat" for one in ids)]
+    lines.insert(1400, filler.format(name))
+    (batch,) = opened("\n".join(lines)).batches([name])
+    assert batch.columns[name].to_pylist() == ids
+    assert batch.line(1499) == 1502
+
+
+def test_a_small_file_is_parsed_once_and_on_no_thread(opened, monkeypatch):
+    threads, read_csv = [], csv.read_csv
+
+    def noted(*arguments):
+        threads.append(threading.current_thread())
+        return read_csv(*arguments)
+
+    monkeypatch.setattr(csv, "read_csv", noted)
+    table = opened("id,y\n" + "".join(f"{number},cat\n" for number in range(1000)))
+    assert [batch.rows for batch in table.batches(["id", "y"])] == [1000]
+    assert threads == [threading.current_thread()]

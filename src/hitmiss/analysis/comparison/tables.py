@@ -200,8 +200,10 @@ def _joined_on_ids(sources: Mapping[str, ModelSource], counter: JointCounter) ->
         if counter.settings.spans:
             chunk = chunk._replace(kept=partners.right[chunk.places])
         else:
-            chunk = chunk.take(partners.left)._replace(kept=None)
-        ordered.append(chunk._replace(batch=chunk.batch.take(partners.left)))
+            # In this order its ids are the reference's, so no text has to be moved.
+            chunk = chunk._replace(extra={}).take(partners.left)
+            chunk = chunk._replace(extra=chunks[0].extra, kept=None)
+        ordered.append(chunk._replace(batch=chunk.batch._replace(columns={}).take(partners.left)))
     return counter.finish(counter.of(ordered, matched=True), ledgers)
 
 

@@ -1,8 +1,10 @@
 """A text file as UTF-8 with plain line ends."""
 
 import codecs
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import chain, pairwise
+from typing import Any
 
 import numpy as np
 
@@ -61,15 +63,11 @@ def _recoded(source: InputFile) -> Iterator[tuple[bytes, float]]:
 
 def _detected(start: bytes, wide: bool, name: str) -> str:
     """The encoding that chardet finds, if it is one that needs no option."""
-    import chardet
-
     # Lines of ASCII say nothing, and would drown the few that do.
     sample = (
         start if wide else b"\n".join(line for line in start.split(b"\n") if not line.isascii())
     )
-    guesses = chardet.detect_all(
-        sample, max_bytes=len(sample), ignore_threshold=True, include_encodings=_CANDIDATES
-    )
+    guesses = _guesses(sample)
     if not (found := (guesses[0]["encoding"] or "").lower()):
         raise unknown_format(name)
     if found.startswith("utf"):
@@ -80,6 +78,15 @@ def _detected(start: bytes, wide: bool, name: str) -> str:
         return _WESTERN
     example = quoted(sample[:200].decode(found, "replace").partition("\n")[0].strip(), 30)
     raise _undecodable(name, f"is not UTF-8, and may be {found} (a line would be {example})")
+
+
+@lru_cache(maxsize=1)  # a file is begun several times, and its shards often begin alike
+def _guesses(sample: bytes) -> Sequence[Any]:
+    import chardet
+
+    return chardet.detect_all(
+        sample, max_bytes=len(sample), ignore_threshold=True, include_encodings=_CANDIDATES
+    )
 
 
 def _decoder(encoding: str) -> codecs.IncrementalDecoder:

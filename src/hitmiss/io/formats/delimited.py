@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
+from itertools import chain, islice
 from typing import TypeVar
 
 import numpy as np
@@ -87,10 +88,8 @@ class DelimitedTable(Named):
 
     def _text_type(self, name: str) -> pa.DataType:
         """A dictionary, except for ids that all differ, where it would only double the cost."""
-        if meaning(name).kind is not Kind.ID:
-            return _LABELS
-        distinct = len(set(self.head().columns[name].to_pylist()))
-        return pa.string() if distinct > 0.95 * HEAD_ROWS else _LABELS
+        distinct = meaning(name).kind is Kind.ID and self.place[name] in self._layout.distinct
+        return pa.string() if distinct else _LABELS
 
     def _blocks(self) -> Iterator[RecordBlock]:
         layout, quoting = self._layout, self._quotes is not False
@@ -177,7 +176,7 @@ class DelimitedTable(Named):
                 if values.isdisjoint(("", headings[self.place[name]].strip())):
                     return False
         header = (self._layout.header or b"\0").rstrip(self._layout.separator)
-        filled = any(array.type == pa.string() and _all_filled(array) for _, array in arrays)
+        filled = any(_all_filled(array) for _, array in arrays if array.type != pa.float64())
         return self._layout.width > 1 and (not filled or header in block.data)
 
     def _rows(self, block: RecordBlock) -> NDArray[np.bool_]:
@@ -257,12 +256,13 @@ class DelimitedTable(Named):
 
 
 def _all_filled(cells: pa.Array) -> bool:
-    """A quick proof that no cell is blank: each starts with something visible."""
+    """A quick proof that no cell is blank: none starts with a space or a quote."""
+    cells = cells.dictionary if cells.type == _LABELS else cells
     if not len(cells):
         return True
     _, offsets, data = cells.buffers()
     ends = np.frombuffer(offsets, np.int32, len(cells) + 1, 4 * cells.offset)
-    return bool(np.diff(ends).all() and np.frombuffer(data, np.uint8)[ends[:-1]].min() > ord(" "))
+    return bool(np.diff(ends).all() and np.frombuffer(data, np.uint8)[ends[:-1]].min() > ord('"'))
 
 
 def _with_nulls(cells: pa.Array) -> pa.Array:
@@ -293,9 +293,13 @@ def _trimmed(block: RecordBlock, surplus: int) -> RecordBlock:
 
 def _ahead(work: Callable[[T], U], items: Iterator[T]) -> Iterator[U]:
     """`map`, in order, with threads working a few items ahead."""
+    first = list(islice(items, 2))
+    if len(first) < 2:  # starting a thread takes longer than a small file's parse
+        yield from map(work, first)
+        return
     with ThreadPoolExecutor(_WORKERS) as pool:
         pending: deque[Future[U]] = deque()
-        for item in items:
+        for item in chain(first, items):
             pending.append(pool.submit(work, item))
             if len(pending) > _WORKERS:
                 yield pending.popleft().result()

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import dropwhile
+from itertools import dropwhile, filterfalse
 
 from hitmiss.advice import option
 from hitmiss.errors import InputError, quoted
@@ -17,7 +17,10 @@ _TITLE_ROWS = 50
 
 def extent(row: Row) -> int:
     """The number of cells up to the last that is filled."""
-    return next((len(row) - back for back, cell in enumerate(reversed(row)) if cell.strip()), 0)
+    filled = len(row)
+    while filled and not row[filled - 1].strip():
+        filled -= 1
+    return filled
 
 
 def usual(counts: Sequence[int]) -> int:
@@ -27,8 +30,8 @@ def usual(counts: Sequence[int]) -> int:
 
 def is_numeric(cells: Sequence[str]) -> bool:
     """Whether a column has numbers and nothing else but missing values."""
-    numeric = [looks_numeric(cell) for cell in cells]
-    return any(numeric) and all(n or looks_missing(c) for n, c in zip(numeric, cells, strict=True))
+    others = filterfalse(looks_numeric, cells)
+    return all(map(looks_missing, others)) and any(map(looks_numeric, cells))
 
 
 def columns_of(rows: Sequence[Row], width: int) -> list[list[str]]:
@@ -120,7 +123,7 @@ def _stands_out(cell: str, column: Sequence[str]) -> bool:
     """Whether a word heads numbers, or a few recurring labels of which it is not one."""
     if not column or looks_numeric(cell) or looks_missing(cell) or cell in column:
         return False
-    return is_numeric(column) or len(set(column)) <= 0.75 * len(column)
+    return len(set(column)) <= 0.75 * len(column) or is_numeric(column)
 
 
 def _are_class_numbers(pairs: Sequence[tuple[str, Sequence[str]]], indexed: bool) -> bool:

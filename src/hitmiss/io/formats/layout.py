@@ -34,6 +34,7 @@ class Dialect:
     numeric: tuple[int, ...]
     decimal_mark: str
     fractional: frozenset[int]  # the columns in which that mark has been seen
+    distinct: frozenset[int]  # those in which a full sample has no value twice
 
 
 def find_layout(source: InputFile, options: FileOptions) -> Dialect:
@@ -95,7 +96,8 @@ def _rows(block: RecordBlock) -> list[list[str]]:
 
 
 def _widths(block: RecordBlock) -> list[int]:
-    return [int(width) for width in block.widths[block.ends > block.starts][: heading.SAMPLE_ROWS]]
+    widths: list[int] = block.widths[block.ends > block.starts][: heading.SAMPLE_ROWS].tolist()
+    return widths
 
 
 def _fit(block: RecordBlock, header: bool) -> float:
@@ -202,6 +204,9 @@ def _layout(
         for mark in ".,"
     }
     mark = max(seen, key=lambda mark: len(seen[mark]))
+    full = len(rows) > 0.9 * heading.SAMPLE_ROWS
+    distinct = frozenset(at for at in range(kept) if full and len({*columns[at]}) == len(rows))
+    surplus = width - kept
     return Dialect(
-        block.separator, skip, headings, header, kept, width - kept, numeric, mark, seen[mark]
+        block.separator, skip, headings, header, kept, surplus, numeric, mark, seen[mark], distinct
     )
