@@ -250,3 +250,10 @@ def test_the_search_for_keys_shows_progress_unless_a_bar_is_showing(opened, caps
     shown = capsys.readouterr().err
     assert "Reading" in shown
     assert "Finding fields" not in shown
+
+
+def test_colons_in_texts_and_comments_neither_hide_nor_feign_a_repeated_key(read):
+    rows = r'{"a": "x:\u003a"}' + "\n// note: more\n"
+    assert read(rows * 2) == {"a": ["x::"] * 2}
+    with pytest.raises(InputError, match="'a' twice"):
+        read(r'{"a": 1, "a": "\u003a"}' + '\n{"a": 1}\n')

@@ -19,7 +19,14 @@ from hitmiss.io.formats.decoding import utf8_chunks
 from hitmiss.io.formats.files import InputFile
 from hitmiss.io.formats.frames import columns_table
 from hitmiss.io.formats.jsoncolumns import opening
-from hitmiss.io.formats.jsonruns import Runs, count_of, decoded, is_unfinished, too_deep
+from hitmiss.io.formats.jsonruns import (
+    Runs,
+    count_of,
+    decoded,
+    has_every_key,
+    is_unfinished,
+    too_deep,
+)
 from hitmiss.io.formats.records import Records, RecordTable, has_fields
 from hitmiss.io.names import Kind, Name, meaning
 from hitmiss.io.table import Table
@@ -204,7 +211,7 @@ class _Reader:
         at = _skip(text, 0)
         if self.state == "before" and at < len(text):
             at, self.state = _skip(text, at + 1), "inside"
-        decoder = json.JSONDecoder(object_pairs_hook=self._object)
+        decoder = json.JSONDecoder()
         while at < len(text):
             try:
                 if self.state == "after":
@@ -226,8 +233,6 @@ class _Reader:
                 continue
             except RecursionError:
                 raise limits.too_deep(self.source.name) from None
-            except InputError:
-                raise
             except ValueError:
                 raise InputError(f"{self.source.name} holds a number too long to read.") from None
             if end - at > 2 * limits.NESTING and too_deep([row]):
@@ -237,6 +242,10 @@ class _Reader:
             at = gap.end()
             if self.array and gap[1] == "]":
                 self.state = "after"
+        if not has_every_key(rows, text[:at].encode()):  # or a comment has a colon
+            slower = json.JSONDecoder(object_pairs_hook=self._object)
+            for start in starts:
+                slower.raw_decode(text, start)
         line = counting_from(self.rows + 1) if self.array else _lines(text, starts, self.line)
         self.rows += len(rows)
         self.line += text.count("\n", 0, at)

@@ -37,14 +37,18 @@ def decoded(text: bytes | bytearray, check: bool = True) -> list[Any] | None:
             if not (b"NaN" in text or b"Infinity" in text):
                 return None
             rows = json.loads(text)
-        if not check:
-            return rows
-        # A repeated key leaves one colon fewer.
-        colons = count_of(text, b":") + (len(_ESCAPED_COLON.findall(text)) if b"\\" in text else 0)
-        sound = not too_deep(rows) and count_of(msgspec.json.encode(rows), b":") == colons
     except (ValueError, RecursionError):
         return None
-    return rows if sound else None
+    return rows if not check or (not too_deep(rows) and has_every_key(rows, text)) else None
+
+
+def has_every_key(rows: list[Any], text: bytes) -> bool:
+    """Whether no key was lost as `text` became `rows`. A repeated one leaves a colon fewer."""
+    colons = count_of(text, b":") + (len(_ESCAPED_COLON.findall(text)) if b"\\" in text else 0)
+    try:
+        return count_of(msgspec.json.encode(rows), b":") == colons
+    except UnicodeError:  # half a surrogate pair
+        return False
 
 
 def is_unfinished(text: bytearray) -> bool:
