@@ -25,7 +25,7 @@ CERTIFIED = (
     (4, Setting(1000, 0.3, 2, ("recall>=0.9",))),
     (10, Setting(500, 0.3, 2, ("recall>=0.8",))),
     (3, Setting(300, 0.5, 2, ("precision>=0.7",))),
-    (4, Setting(1000, 0.2, 2, ("flagged<=100",))),
+    (4, Setting(1000, 0.2, 2, ("flagged<=10%",))),
     (3, Setting(500, 0.3, 2, ("recall>=0.8",), "clusters")),
 )
 # And how far apart the groups' scores lie, from the first to the last.

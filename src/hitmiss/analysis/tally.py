@@ -1,11 +1,11 @@
 """The public `Tally`, and one ledger from whatever was passed to a public function."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any, Unpack
 
 from hitmiss.analysis.plain_batches import Waiting, taken_quickly
-from hitmiss.engines.accumulator import CountsAlone
+from hitmiss.engines.accumulator import CountsAlone, Start
 from hitmiss.engines.dispatch import accumulate
 from hitmiss.errors import InputError, counted
 from hitmiss.io.formats import expand
@@ -148,7 +148,12 @@ def is_counted(y_true: Any, data: Any) -> bool:
 
 
 def _ledger(
-    y_true: Any, y_pred: Any, y_score: Any, options: ReadOptions, scheduler: str | None = None
+    y_true: Any,
+    y_pred: Any,
+    y_score: Any,
+    options: ReadOptions,
+    scheduler: str | None = None,
+    start: Start[Sequence[Ledger]] = CountsAlone,
 ) -> Ledger | None:
     if isinstance(y_true, Tally):
         if options.get("data") is not None:
@@ -164,7 +169,7 @@ def _ledger(
 
         ledger = load_all(paths)
     else:
-        ledger = accumulate({"": request}, CountsAlone, scheduler)[0]
+        ledger = accumulate({"": request}, start, scheduler)[0]
         # Sentences come in streams, so they have hashes for numbers. Any shift parts those.
         units = ledger.origin.shape[0] if ledger.origin.shape else 1
         return replace(ledger, units=units) if ledger.settings.numbered else ledger
@@ -178,11 +183,16 @@ def _stated(options: ReadOptions) -> set[str]:
 
 
 def gather(
-    y_true: Any, y_pred: Any, y_score: Any, options: ReadOptions, scheduler: str | None = None
+    y_true: Any,
+    y_pred: Any,
+    y_score: Any,
+    options: ReadOptions,
+    scheduler: str | None = None,
+    start: Start[Sequence[Ledger]] = CountsAlone,
 ) -> Ledger:
     """The merged counts of arrays, files, a frame on any engine, or tallies."""
     nothing = y_true is None and y_pred is None and y_score is None and not _stated(options)
-    ledger = None if nothing else _ledger(y_true, y_pred, y_score, options, scheduler)
+    ledger = None if nothing else _ledger(y_true, y_pred, y_score, options, scheduler, start)
     if ledger is None:
         raise InputError("there are no rows to evaluate.\nGive labels and predictions, or data.")
     return ledger.merged()

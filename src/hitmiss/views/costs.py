@@ -74,7 +74,7 @@ def rules_section(choice: "ThresholdChoice") -> Section:
         note = (
             f"The rule flags a row where {rule.text}, and p is the probability of "
             f"{quoted(choice.positive)}. Both were judged on the same held-out rows. The sections "
-            "below, and any requirements, are about the single threshold."
+            "below are about the single threshold."
         )
         blocks.append(Paragraph(note, "quiet"))
     return Section("Cost on new rows", blocks)

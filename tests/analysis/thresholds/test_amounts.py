@@ -148,3 +148,24 @@ def test_refusals(monkeypatch):
     monkeypatch.setattr(budget, "BUDGET", budget.Budget(rows=100))
     with pytest.raises(InputError, match="at most 100 rows"):
         hm.choose_threshold(data=frame, **PRICES)
+
+
+def test_too_many_rows_are_refused_before_the_rest_is_read(monkeypatch, tmp_path):
+    for part in range(3):
+        payments(300, seed=part).to_csv(tmp_path / f"{part}.csv", index=False)
+    payments(300).assign(amount="much").to_csv(tmp_path / "3.csv", index=False)
+    monkeypatch.setattr(budget, "BUDGET", budget.Budget(rows=400))
+    with pytest.raises(InputError, match="at most 400 rows"):
+        hm.choose_threshold(data=tmp_path / "*.csv", **PRICES)
+
+
+@pytest.mark.parametrize(("spread", "ships"), [(1.5, True), (0.01, False)])
+def test_gates_read_what_is_to_be_shipped(spread, ships):
+    gates = ["cost<=1000", "recall>=0.1"]
+    choice = hm.choose_threshold(data=payments(spread=spread), **PRICES, require=gates)
+    assert choice.amount_rule.ship == ships
+    shipped = choice.amount_rule if ships else choice
+    assert [check.value for check in choice.checks] == [
+        shipped.expected[name].value for name in ("cost", "recall")
+    ]
+    assert ("under the rule" in choice.checks[0].message) == ships

@@ -87,12 +87,18 @@ def test_the_groups_share_the_error_rate():
     assert [check.met for check in choice.checks] == [True, False, True]
 
 
-def test_a_number_flagged_is_for_each_group():
-    choice = choose(by="region", where="flagged<=50", point_estimate=True)
+def test_a_number_flagged_is_for_all_the_groups_together():
+    choice = choose(by="region", where="flagged<=150", point_estimate=True)
     for own in choice.groups.values():
-        assert 45 < own.apparent["flagged_rows"].value == own.counts["tp"] + own.counts["fp"] <= 50
-    assert choice.apparent["flagged_rows"].value == choice.apply(ROWS.score, ROWS.region).sum()
+        room = 150 * own.rows / len(ROWS)
+        assert own.constraints[0].limit == pytest.approx(room)
+        assert room - 5 < own.counts["tp"] + own.counts["fp"] <= room
+    flagged = choice.apply(ROWS.score, ROWS.region).sum()
+    assert 140 < choice.apparent["flagged_rows"].value == pytest.approx(flagged)
+    assert flagged <= 150
     assert 140 < choice.shared.expected["flagged_rows"].value < 160
+    assert not choice.shared.breaks
+    assert "flagged_rows<=150 in all" in choice.verdict
     assert "limit_per_group" in [finding.code for finding in choice.findings]
 
 

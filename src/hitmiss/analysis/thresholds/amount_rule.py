@@ -64,18 +64,21 @@ def with_amount_rule(
     metrics: Sequence[Metric],
     sure: float | None,
     level: Level,
-) -> ThresholdChoice:
-    """The rule is a threshold on another score, so it is chosen, certified and judged alike."""
+) -> tuple[ThresholdChoice, GoalOutcome]:
+    """The choice, and the outcome of whichever is to be shipped.
+
+    The rule is a threshold on another score, so it is chosen, certified and judged alike.
+    """
     cuts, prices = problem.cuts, choice.costs
     assert isinstance(cuts, PricedCuts)
     assert isinstance(prices, Mapping)
     if not problem.scored.probability:
-        return _without(choice, "needs probabilities, and these scores only rank")
+        return _without(choice, "needs probabilities, and these scores only rank"), single
     rows = replace(cuts.rows, score=loss_ratio(cuts.rows.score, cuts.price(0), cuts.price(1)))
     ranked = replace(cuts, ordered=rows.ordered, rows=rows)
     outcome = pursue(goal, replace(problem, scored=rows, cuts=ranked), metrics, sure, level)
     if not outcome.found.feasible:
-        return _without(choice, "does not meet the limits")
+        return _without(choice, "does not meet the limits"), single
     old, new = (
         times_flagged(goal, own, each.found, level.seed)
         for own, each in ((cuts, single), (ranked, outcome))
@@ -86,4 +89,5 @@ def with_amount_rule(
     saving = priced.saving_by_amounts(next(tables), next(tables), level)
     outlook, ship = outcome.outlook, (saving.low or 0) > 0
     rule = AmountRule(ship, outcome.threshold, prices, saving, outlook.apparent, outlook.expected)
-    return replace(choice, amount_rule=rule, verdict=_verdict(rule, choice))
+    choice = replace(choice, amount_rule=rule, verdict=_verdict(rule, choice))
+    return choice, outcome if ship else single

@@ -5,14 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from hitmiss.advice import option
 from hitmiss.analysis.counted import CountedModel
-from hitmiss.counting import budget
+from hitmiss.analysis.thresholds.row_limit import too_many_rows
 from hitmiss.counting.mass import Mass
 from hitmiss.counting.sketch import Sketch
 from hitmiss.counting.sums import with_amounts
 from hitmiss.counting.tables import Prices, Scored
-from hitmiss.errors import InputError
 from hitmiss.formulas.arrays import Floats
 from hitmiss.meaning.resolve import Resolved
 from hitmiss.stats.crossfit import LOTS
@@ -49,12 +47,7 @@ def _in_pieces(mass: Mass) -> tuple[np.ndarray, Mass]:
 
 def priced_cuts(model: CountedModel, place: int, scored: Scored, prices: Prices) -> PricedCuts:
     if isinstance(model.part.scores, Sketch):
-        most = budget.BUDGET.most_rows(len(model.meaning.settings.scores), sketched=False)
-        raise InputError(
-            f"a threshold for a column of costs needs each row's score, and those of at most "
-            f"{most:,} rows are kept.\nChoose it on a sample, or on some rows with "
-            f"{option('filter')}. A report gives its cost on any number."
-        )
+        raise too_many_rows(len(model.meaning.settings.scores))
     cells = model.cells
     amounts = (
         cells.scores.amounts if cells.scores else dict.fromkeys(cells.mass.amounts, np.zeros(0))

@@ -16,11 +16,13 @@ from hitmiss.analysis.thresholds.each_group import group_thresholds
 from hitmiss.analysis.thresholds.each_label import label_thresholds
 from hitmiss.analysis.thresholds.goal import Goal, make_goal, named, of_counts, parse_limits
 from hitmiss.analysis.thresholds.outcome import pursue
+from hitmiss.analysis.thresholds.row_limit import WithinBudget
 from hitmiss.analysis.thresholds.scores import ThresholdProblem
 from hitmiss.analysis.thresholds.several import confidence_of_each
 from hitmiss.counting.calls import DEFAULT_THRESHOLD
 from hitmiss.counting.rows import COST_ROLES
 from hitmiss.counting.tasks import MULTILABEL
+from hitmiss.engines.accumulator import CountsAlone
 from hitmiss.errors import InputError, quoted
 from hitmiss.estimate import Estimate
 from hitmiss.formulas.metric import Metric
@@ -32,7 +34,7 @@ from hitmiss.options.reading import ReadOptions
 from hitmiss.results.abstention import Abstention
 from hitmiss.results.group_thresholds import GroupThresholds
 from hitmiss.results.label_thresholds import LabelThresholds
-from hitmiss.results.parts import Finding
+from hitmiss.results.parts import Check, Finding
 from hitmiss.results.report import ClassResult
 from hitmiss.results.threshold import ThresholdChoice
 from hitmiss.schema.costs import AS_COLUMN
@@ -90,7 +92,9 @@ def choose_threshold(
     asked = [named(name, goal.measures | own) for name in names]
     asked += [of_counts(gate.metric) for gate in gates if gate.metric]
     if ledger is None:  # read as they will be at the threshold
-        ledger = gather(y_true, None, y_score, {**reading, "threshold": DEFAULT_THRESHOLD})
+        reading = {**reading, "threshold": DEFAULT_THRESHOLD}
+        start = WithinBudget if goal.has_amounts else CountsAlone
+        ledger = gather(y_true, None, y_score, reading, start=start)
     model = CountedModel.of(ledger)
     if goal.has_amounts and model.meaning.task.of_sets:
         raise InputError("a column of costs needs one class to a row.\nGive one label's column.")
@@ -184,11 +188,15 @@ def _choose(
 
         choice = replace(choice, baselines=baselines(goal, problem, found.cut, level))
         if goal.has_amounts:
-            choice = with_amount_rule(choice, goal, problem, outcome, metrics, sure, level)
-    checks = (
-        outcome.outlook.check(gate, goal, level)
-        if gate.metric
-        else gate.check(Estimate(getattr(choice, gate.name)))
-        for gate in gates
-    )
-    return replace(choice, checks=allow_for_dropped(checks, gates, model.gaps))
+            choice, outcome = with_amount_rule(choice, goal, problem, outcome, metrics, sure, level)
+
+    def check(gate: Requirement) -> Check:
+        if gate.metric is None:
+            return gate.check(Estimate(getattr(choice, gate.name)))
+        own = outcome.outlook.check(gate, goal, level)
+        if not (rule := choice.amount_rule):
+            return own
+        way = "under the rule probability times amount" if rule.ship else "at the threshold"
+        return replace(own, message=f"{own.message}, {way}")
+
+    return replace(choice, checks=allow_for_dropped(map(check, gates), gates, model.gaps))

@@ -67,8 +67,10 @@ class RowGroup:
         return Outlook.of(self.goal, here, here, metrics, level)
 
     def breaks(self, threshold: float) -> bool:
+        """A number flagged binds only all the groups together."""
         counts = self.problem.cuts.counts(np.array([threshold]))
-        return bool(shortfall(self.goal.floors, counts).item())
+        own = tuple(limit for limit in self.goal.constraints if limit.name != FLAGGED_ROWS)
+        return bool(shortfall(replace(self.goal, constraints=own).floors, counts).item())
 
     def record(
         self, common: float | None, metrics: Sequence[Metric], level: Level
@@ -82,7 +84,7 @@ class RowGroup:
             expected=self.outlook.expected,
             rows=self.rows,
             tuned=outcome is not None and at is not None,
-            counts=counts and {cell: getattr(counts, cell).item() for cell in CELLS},
+            counts=None if counts is None else {c: getattr(counts, c).item() for c in CELLS},
             at_shared={} if common is None else self.at(common, metrics, level).apparent,
             values=self.values,
         )
@@ -109,7 +111,8 @@ def _groups(
         if reason := obstacle(own.review):
             raise InputError(f"in {quoted(value)}, {reason}.\nLabel a random sample of them.")
         values = {column: each.names[each.codes[first]] for column, each in alone.items()}
-        groups[value] = RowGroup(goal.among(piece.mass.rows.sum()), whole.for_slice(own), values)
+        aim = shared.for_group(goal, float(piece.mass.rows.sum()))
+        groups[value] = RowGroup(aim, whole.for_slice(own), values)
     columns = {
         column: GroupColumn(r.edges, tuple(r.name(at, at + 1) for at in range(len(r))), r.dates)
         if (r := each.ranges)
@@ -156,10 +159,9 @@ def _findings(goal: Goal, left: Sequence[str], groups: int) -> Iterator[Finding]
         )
         yield Finding("group_not_tuned", why)
     for limit in (own for own in goal.constraints if own.name == FLAGGED_ROWS and groups > 1):
-        share = f"flagged{limit.sign}{min(limit.limit / goal.rows, 1):.4g}"
         message = (
-            f"{limit.text} applies to each of the {groups:,} groups. For that many in all, give "
-            f"each the same share: {option('where', share)}."
+            f"{limit.text} is for the {groups:,} groups together, so it holds each to the same "
+            f"share of its rows: {min(limit.limit / goal.rows, 1) * 100:.3g}%."
         )
         yield Finding("limit_per_group", message, "note")
 
@@ -205,7 +207,7 @@ def group_thresholds(
     problem, metrics = ThresholdProblem.of(model), [*{m.name: m for m in leading}.values()]
     by, columns, groups = _groups(model, goal, problem)
     gates, sizes = list(_gates(gates, by)), [own.rows for own in groups.values()]
-    one = pursue(shared.for_all_rows(goal, sizes), problem, metrics, sure, level)
+    one = pursue(goal, problem, metrics, sure, level)
     common = one.threshold if one.found.feasible else None
     groups = dict(_settled(groups, None if goal.constraints else common, metrics, sure, level))
     outcomes = {name: own.outcome for name, own in groups.items() if own.outcome}
@@ -223,7 +225,7 @@ def group_thresholds(
             change = shared.difference(goal, rule, common, (one.outlook, whole), level)
             beside = replace(beside, difference=change)
         verdict = (
-            f"{several.chosen(goal, chosen, 'group', sure)} On new rows, expect "
+            f"{several.chosen(shared.worded(goal), chosen, 'group', sure)} On new rows, expect "
             f"{goal.objective.title} of {whole.expected[goal.objective.name]} over all the groups. "
             + shared.compared(goal, beside)
         )

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from hitmiss.analysis.requirements import Requirement
 from hitmiss.analysis.thresholds.goal import FLAGGED_ROWS, Goal
 from hitmiss.analysis.thresholds.outcome import Outlook
 from hitmiss.analysis.thresholds.scores import ThresholdProblem
@@ -27,12 +28,21 @@ def pooled(tables: Iterable[Pairs]) -> Pairs:
     return Pairs(2, truth, pred, mass, any(own.adjusted for own in each))
 
 
-def for_all_rows(goal: Goal, sizes: Sequence[int]) -> Goal:
-    """A limit on the number flagged is for each group, so together they have the sum."""
+def for_group(goal: Goal, rows: float) -> Goal:
+    """A number flagged is for all the rows, so a group gets the part that its size gives it."""
+
+    def part(own: Requirement) -> Requirement:
+        limit = own.limit * rows / goal.rows
+        return replace(own, limit=limit, text=f"{own.name}{own.sign}{round(limit, 2):.12g}")
+
+    limits = (part(own) if own.name == FLAGGED_ROWS else own for own in goal.constraints)
+    return replace(goal, constraints=tuple(limits)).among(rows)
+
+
+def worded(goal: Goal) -> Goal:
+    """As a sentence about each group names it."""
     limits = (
-        replace(own, limit=float(np.minimum(sizes, own.limit).sum()))
-        if own.name == FLAGGED_ROWS
-        else own
+        replace(own, text=f"{own.text} in all") if own.name == FLAGGED_ROWS else own
         for own in goal.constraints
     )
     return replace(goal, constraints=tuple(limits))

@@ -1,0 +1,41 @@
+"""The most rows on which a threshold can be chosen for a column of costs."""
+
+from collections.abc import Sequence
+
+from hitmiss.advice import option
+from hitmiss.counting import budget
+from hitmiss.engines.accumulator import Accumulator, Sources
+from hitmiss.errors import InputError
+from hitmiss.schema.source import Chunk
+from hitmiss.tally.ledger import Ledger
+
+
+def _most(width: int) -> int:
+    return budget.BUDGET.most_rows(max(width, 1), sketched=False)
+
+
+def too_many_rows(width: int) -> InputError:
+    """`width` is the number of score columns."""
+    return InputError(
+        f"a threshold for a column of costs needs each row's score, and those of at most "
+        f"{_most(width):,} rows are kept.\nChoose it on a sample, or on some rows with "
+        f"{option('filter')}. A report gives its cost on any number."
+    )
+
+
+class WithinBudget(Accumulator[int, Sequence[Ledger]]):
+    """Counts the rows, and stops reading as soon as their scores can no longer be kept."""
+
+    def __init__(self, sources: Sources) -> None:
+        self.width = len(sources[""].settings.scores)
+
+    def of(self, chunks: Sequence[Chunk]) -> int:
+        return len(chunks[0].rows)
+
+    def merge(self, earlier: int, later: int) -> int:
+        if earlier + later > _most(self.width):
+            raise too_many_rows(self.width)
+        return earlier + later
+
+    def finish(self, state: int, ledgers: Sequence[Ledger]) -> Sequence[Ledger]:
+        return ledgers
