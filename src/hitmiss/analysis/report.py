@@ -16,8 +16,9 @@ from hitmiss.analysis.curves import curves
 from hitmiss.analysis.findings import findings
 from hitmiss.analysis.gate_scope import scoped
 from hitmiss.analysis.projection import GATED, check_prevalence, estimates_at, project
-from hitmiss.analysis.requirements import Requirement, asked_metrics, parse_all
+from hitmiss.analysis.requirements import SYNTAX, Requirement, asked_metrics, parse_all, several
 from hitmiss.analysis.selection import Selection, applicable, ordinal_scale, select
+from hitmiss.analysis.slicing.bins import crossed_name
 from hitmiss.analysis.slicing.by import report_slices
 from hitmiss.analysis.spans import KINDS, errors_by_type
 from hitmiss.analysis.unlabelled import obstacle, where_known
@@ -29,7 +30,7 @@ from hitmiss.errors import InputError
 from hitmiss.formulas.decisions import PRICED_COST
 from hitmiss.formulas.metric import Metric
 from hitmiss.io.cells import as_label
-from hitmiss.measures.parity import SPELLINGS, Parity
+from hitmiss.measures.parity import SPELLINGS, Parity, Relative, relative
 from hitmiss.measures.registry import estimate_classes, lookup, plain_name
 from hitmiss.options.declaration import declared
 from hitmiss.options.functions import ReportOptions
@@ -63,7 +64,9 @@ class Plan:
             names, own = [*dict.fromkeys([*names, "cost"])], own | {"cost": PRICED_COST}
         # Only a function that takes a reference group can sum up groups.
         of_groups = {n: p for n, p in SPELLINGS.items() if "versus" in options and n not in own}
-        requirements = parse_all(options.get("require"), GATED | own | of_groups)
+        texts = several(options.get("require"))
+        to_reference = _relative_metrics(texts, own, options) if "versus" in options else {}
+        requirements = parse_all(texts, GATED | own | of_groups | to_reference)
         asked = [of_groups.get(plain_name(n)) or own.get(n) or lookup(n) for n in names]
         used = dict.fromkeys([*asked, *(r.metric for r in requirements)])
         prevalence = check_prevalence(options.get("prevalence"))
@@ -83,10 +86,30 @@ class Plan:
         )
 
 
+def _relative_metrics(
+    texts: Sequence[str], own: Mapping[str, Metric], options: Mapping[str, Any]
+) -> dict[str, Metric]:
+    """Those of gates such as `ratios.flagged[race=*]>=0.8`."""
+    found: dict[str, Metric] = {}
+    for name in (gate["name"].lower() for gate in map(SYNTAX.fullmatch, texts) if gate):
+        kind, _, rest = name.partition(".")
+        if rest and kind.removesuffix("s") in ("ratio", "difference"):
+            if not reference_groups(options["versus"]):
+                raise InputError(
+                    f"{name} needs a reference group.\nName it with {option('versus')}."
+                )
+            found[name] = relative(name, own.get(rest) or lookup(rest), kind.startswith("ratio"))
+    return found
+
+
 def reference_groups(given: Any) -> tuple[str, ...]:
     """`versus` as texts, each COLUMN=VALUE or a bare value."""
+
+    def text(value: Any) -> str:
+        return crossed_name(map(as_label, value)) if isinstance(value, tuple) else as_label(value)
+
     if isinstance(given, Mapping):
-        return tuple(f"{column}={as_label(value)}" for column, value in given.items())
+        return tuple(f"{column}={text(value)}" for column, value in given.items())
     many = isinstance(given, list | tuple | set)
     return () if given is None else tuple(map(as_label, given if many else [given]))
 
@@ -131,7 +154,9 @@ def _no_answer(evidence: Evidence) -> dict[str, float]:
 
 def _selection(model: CountedModel, plan: Plan) -> Selection:
     required = [(r.metric, r.label) for r in plan.requirements if r.metric and r.name not in GATED]
-    required = [pair for pair in required if pair[0] not in plan.parities]
+    required = [
+        (getattr(m, "measured", m), label) for m, label in required if m not in plan.parities
+    ]
     for requirement in plan.requirements:
         gates.check_positive(requirement, model.meaning, plan.prevalence)
     for metric, label in required:
@@ -222,8 +247,8 @@ def build_report(model: CountedModel, plan: Plan) -> Report:
         audit = GroupAudit.of(model, plan.versus, plan.parities, level)
         report = audit.added_to(report, selection.overall)
     checks = (
-        audit.check(r, r.metric)
-        if isinstance(r.metric, Parity)
+        audit.check(r, report)
+        if isinstance(r.metric, Parity | Relative)
         else gates.check(r, report, model, evidence, level)
         for r in plan.requirements
     )

@@ -109,9 +109,10 @@ def parse(text: str, own: Mapping[str, Metric] | None = None) -> Requirement:
         raise InputError(f"{name} is a plain count.\nWrite it like '{name}>=1000'.")
     limit = float(found["limit"]) / (100 if found["percent"] else 1)
     if metric is not None and limit > 1 == metric.range[1]:
+        share = f"{limit / 100:g} or {limit:g}%" if limit <= 100 else "a number from 0 to 1"
         raise InputError(
             f"the limit in {quoted(text)} is above 1, which {metric.name} never is.\n"
-            f"Write a share as {limit / 100:g} or {limit:g}%."
+            f"Write a share as {share}."
         )
     name = metric.name if metric else name
     return Requirement(text.strip(), name, metric, found["label"], bound, found["sign"], limit)

@@ -1,5 +1,6 @@
 """Named summaries of how far groups are apart. They share their names with fairlearn's."""
 
+import math
 from dataclasses import dataclass, replace
 
 from hitmiss.formulas.decisions import flagged
@@ -17,6 +18,19 @@ class Parity(Metric):
 
     rates: tuple[Metric, ...] = ()
     as_ratio: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Relative(Metric):
+    """A slice's ratio or difference to the reference group, for a gate to name."""
+
+    measured: Metric | None = None
+    as_ratio: bool = False
+
+
+def relative(name: str, measured: Metric, as_ratio: bool) -> Relative:
+    fields = vars(measured) | {"name": name, "range": (-math.inf, math.inf)}
+    return Relative(**fields, measured=measured, as_ratio=as_ratio)
 
 
 # The share of positives minus the mean probability. It applies where their ratio does.

@@ -74,6 +74,8 @@ def draw(chart: Chart, ax: Axes, on_page: bool = False) -> None:
 
 def _label_lines(label: str) -> list[str]:
     """Broken before a slice's value or next condition, sooner than inside one."""
+    if "*" in label and " = " not in label:
+        return fill(re.split(r"(?<=\*)", label), LABEL_WIDTH, "")
     return fill(re.split(r"(?<= =) | (?=and )", label), LABEL_WIDTH)
 
 

@@ -1,11 +1,14 @@
 """`race*sex`: columns whose values slice the rows together."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
 
 from hitmiss.advice import option
 from hitmiss.counting.rows import CROSS, Groupings
-from hitmiss.errors import InputError, nearest, quoted
+from hitmiss.errors import InputError, counted, nearest, quoted
+from hitmiss.io.cells import as_label
 from hitmiss.io.inputs import Input
+from hitmiss.schema.checks import has_many
 from hitmiss.schema.roles import matching, select
 
 Known = Callable[[str], bool]
@@ -76,6 +79,41 @@ def groupings(tables: Sequence[Input], names: Sequence[str]) -> Groupings:
                 + nearest(unknown, [column for table in tables for column in table.columns])
             )
     return groupings_among(names, known, lambda n: select(tables, [n], option("by")).columns)
+
+
+def crossed_arrays(by: Mapping[Any, Any]) -> tuple[Mapping[Any, Any], Groupings]:
+    """The columns and slicings of `{"race*sex": (race, sex)}`, whose value may be a frame too."""
+    columns: dict[Any, Any] = {}
+    found = []
+    for name, values in by.items():
+        parts = _parts(name, values)
+        for column, own in parts.items():
+            if columns.setdefault(column, own) is not own and list(columns[column]) != list(own):
+                raise InputError(
+                    f"{option('by')} has two different columns called {quoted(str(column))}.\n"
+                    "Rename one."
+                )
+        found.append(tuple(map(as_label, parts)))
+    return (columns, tuple(found)) if any(own[1:] for own in found) else (by, ())
+
+
+def _parts(name: Any, values: Any) -> dict[Any, Any]:
+    """The arrays that one entry of a mapping crosses, by name, or else that entry."""
+    if (headings := getattr(values, "columns", None)) is not None:
+        values = [values[heading] for heading in headings]
+    elif not (isinstance(values, tuple | list) and values and has_many(values[0])):
+        return {name: values}
+    names = [piece.strip() for piece in str(name).split(CROSS)]
+    if headings is not None and set(names) == set(headings):
+        values = [values[list(headings).index(own)] for own in names]
+    if len(values) != len(names) or len(set(names)) < len(names):
+        if headings is None and not names[1:]:
+            return {name: values}
+        raise InputError(
+            f"{quoted(str(name))} of {option('by')} holds {counted(len(values), 'column')}.\n"
+            "To cross columns, name each once, as in {'race*sex': (race, sex)}."
+        )
+    return dict(zip(names, values, strict=True))
 
 
 def columns_in(found: Groupings) -> list[str]:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hitmiss.advice import keyword
+from hitmiss.counting.rows import CROSS
 from hitmiss.errors import InputError
 from hitmiss.io.inputs import DATA, TRUTH_FILE
 from hitmiss.options import ROLES
@@ -50,6 +51,8 @@ def pandas_objects(name: str, value: Any, is_output: bool = False) -> Iterator[I
         for key, item in value.items() if isinstance(value, Mapping) else enumerate(value):
             if hasattr(item, "iloc") and not hasattr(item, "columns"):
                 yield Indexed(f"{name}[{key!r}]", item, is_output)
+            elif name == "by" and CROSS in str(key):
+                yield from pandas_objects(f"{name}[{key!r}]", item, is_output)
 
 
 def row_objects(request: Request, roles: ColumnRoles) -> list[Indexed]:

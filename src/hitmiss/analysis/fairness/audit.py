@@ -7,6 +7,7 @@ from hitmiss.advice import option
 from hitmiss.analysis.counted import CountedModel
 from hitmiss.analysis.fairness import summaries, words
 from hitmiss.analysis.fairness.groups import Cohorts
+from hitmiss.analysis.fairness.relative_gates import check_relative
 from hitmiss.analysis.fairness.versus import references, with_reference
 from hitmiss.analysis.requirements import EVERY, Requirement, all_of
 from hitmiss.analysis.selection import applicable, obstacle
@@ -44,7 +45,7 @@ class GroupAudit:
             )
         for parity in asked:
             applicable(parity, model.meaning)
-        places = references(versus, slicings)
+        places = references(versus, slicings, model.meaning.settings.groupings)
         groups = {
             column: Cohorts.of(model, slicing, level)
             for column, slicing in slicings.items()
@@ -104,8 +105,10 @@ class GroupAudit:
             fairness=fairness,
         )
 
-    def check(self, requirement: Requirement, parity: Parity) -> Check:
+    def check(self, requirement: Requirement, report: Report) -> Check:
         """For the slicing that it names, or else for each."""
+        if not isinstance(parity := requirement.metric, Parity):
+            return check_relative(requirement, report.slices, self.groups, self.references)
         column = (requirement.label or EVERY).strip()
         if requirement.where is not None:
             raise InputError(

@@ -3,14 +3,14 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from hitmiss.advice import option
 from hitmiss.analysis.fairness.groups import Cohorts, ends_of
 from hitmiss.analysis.gate_scope import place_of
-from hitmiss.analysis.slicing.bins import EMPTY, NO_VALUE, Slicing
+from hitmiss.analysis.slicing.bins import EMPTY, NO_VALUE, Slicing, crossed_name
+from hitmiss.counting.rows import CROSS, Groupings
 from hitmiss.errors import InputError, listed, quoted
 from hitmiss.estimate import Estimate
 from hitmiss.formulas.arrays import divide
@@ -39,9 +39,35 @@ def _reference(text: str, slicings: Mapping[str, Slicing]) -> tuple[str, int]:
     return column, place_of(value, names, f"{quoted(column)} group")
 
 
-def references(texts: Sequence[str], slicings: Mapping[str, Slicing]) -> dict[str, int]:
+def _crossed(
+    texts: Sequence[str], slicings: Mapping[str, Slicing], groupings: Groupings
+) -> list[str]:
+    """With `race=Asian` and `sex=Male` as one group, where those columns are only crossed."""
+    pairs = [(c.strip(), v.strip()) for c, sign, v in (t.partition("=") for t in texts) if sign]
+    values, joined, spent = dict(pairs), [], set()
+    for columns in groupings if len(values) == len(pairs) else ():
+        if not (inner := {c for c in columns if c in values and c not in slicings}):
+            continue
+        name = CROSS.join(columns)
+        if lacking := [column for column in columns if column not in values]:
+            given, names = {values[column] for column in inner}, slicings[name].names
+            example = next((own for own in names if given <= set(own.split(CROSS))), names[0])
+            raise InputError(
+                f"the groups are by {quoted(name)}, and {option('versus')} gives no "
+                f"{listed(lacking)}.\nWrite it like {option('versus', f'{name}={example}')}, or "
+                f"add {listed(sorted(inner))} alone to {option('by')}."
+            )
+        joined.append(f"{name}={crossed_name(values[column] for column in columns)}")
+        spent |= inner
+    return [text for text in texts if text.partition("=")[0].strip() not in spent] + joined
+
+
+def references(
+    texts: Sequence[str], slicings: Mapping[str, Slicing], groupings: Groupings
+) -> dict[str, int]:
     """The place of the reference group in each slicing that has one."""
     found: dict[str, int] = {}
+    texts = _crossed(texts, slicings, groupings)
     for column, place in (_reference(text, slicings) for text in texts):
         if found.setdefault(column, place) != place:
             raise InputError(
@@ -73,31 +99,42 @@ def _paired(own: Estimate, base: Estimate, numbers: Sequence[float], method: str
     return Estimate(value, min(low, value), max(high, value), method)
 
 
+def against(
+    estimates: Sequence[Estimate], groups: Cohorts, place: int, metric: Metric
+) -> dict[str, list[Estimate]]:
+    """Each group's "differences" to the one at `place`, and its "ratios" if the metric has any."""
+    own, together, method = ends_of(estimates), np.zeros(len(estimates)), groups.method("MOVER")
+    if dependence := groups.dependence(metric, own):
+        together = dependence.between(np.arange(len(estimates)), np.array([place]))[:, 0]
+    base, (least, most) = own.take(place), metric.range
+    low = np.maximum(least_difference(own, base, together), least - most)
+    high = np.minimum(-least_difference(base, own, together), most - least)
+    kinds = {"differences": (own.value - base.value, low, high)}
+    if least >= 0:
+        low, high = least_ratio(own, base, together), divide(1, least_ratio(base, own, together))
+        kinds["ratios"] = divide(own.value, base.value), low, high
+    return {
+        kind: [
+            _paired(one, estimates[place], row, method)
+            for one, row in zip(estimates, np.transpose(numbers).tolist(), strict=True)
+        ]
+        for kind, numbers in kinds.items()
+    }
+
+
 def with_reference(
     slices: Mapping[str, Slice], groups: Cohorts, place: int, metrics: Sequence[Metric]
 ) -> dict[str, Slice]:
     """The slices, with ratios and differences of `metrics`, which they all have."""
-    ratios, differences = ([dict[str, Estimate]() for _ in slices] for _ in range(2))
-    method = groups.method("MOVER")
-    for metric in metrics:
-        estimates = [part.metrics[metric.name] for part in slices.values()]
-        own, together = ends_of(estimates), np.zeros(len(slices))
-        if dependence := groups.dependence(metric, own):
-            together = dependence.between(np.arange(len(slices)), np.array([place]))[:, 0]
-        base, (least, most) = own.take(place), metric.range
-        low = np.maximum(least_difference(own, base, together), least - most)
-        high = np.minimum(-least_difference(base, own, together), most - least)
-        kinds: list[Any] = [(differences, own.value - base.value, low, high)]
-        if least >= 0:
-            low, high = (
-                least_ratio(own, base, together),
-                divide(1, least_ratio(base, own, together)),
-            )
-            kinds.append((ratios, divide(own.value, base.value), low, high))
-        for found, *numbers in kinds:
-            for at, row in enumerate(np.transpose(numbers).tolist()):
-                found[at][metric.name] = _paired(estimates[at], estimates[place], row, method)
+    found = {
+        m.name: against([part.metrics[m.name] for part in slices.values()], groups, place, m)
+        for m in metrics
+    }
+
+    def of(kind: str, at: int) -> dict[str, Estimate]:
+        return {name: own[kind][at] for name, own in found.items() if kind in own}
+
     return {
-        name: replace(part, ratios=ratios[at], differences=differences[at])
+        name: replace(part, ratios=of("ratios", at), differences=of("differences", at))
         for at, (name, part) in enumerate(slices.items())
     }

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
@@ -193,6 +193,10 @@ def _beside_others(value: str) -> str:
     if CROSS in value or value.startswith('"') or value == NO_VALUE:
         return '"' + value.replace('"', '""') + '"'
     return value or NO_VALUE
+
+
+def crossed_name(values: Iterable[str]) -> str:
+    return CROSS.join(map(_beside_others, values))
 
 
 def crossing(name: str, columns: Sequence[Slicing]) -> Slicing:

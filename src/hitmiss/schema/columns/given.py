@@ -10,7 +10,7 @@ from hitmiss.io.arrays import ArrayInput, label_probabilities
 from hitmiss.io.inputs import Input
 from hitmiss.options import FURTHER_ROLES
 from hitmiss.schema.columns.guess import ColumnCandidates
-from hitmiss.schema.crossing import columns_in, groupings
+from hitmiss.schema.crossing import columns_in, crossed_arrays, groupings
 from hitmiss.schema.join import id_columns
 from hitmiss.schema.request import Request
 from hitmiss.schema.roles import Form, RoleColumns, is_pattern, matching, select
@@ -141,6 +141,9 @@ class RoleAssignment:
         if self.tables and (names := self._names(by)) is not None:
             self.groupings = groupings(self.tables, names)
             items = columns_in(self.groupings) or list(dict.fromkeys(names))
+        elif isinstance(by, Mapping):
+            columns, self.groupings = crossed_arrays(by)
+            items = [columns]
         elif isinstance(by, list | tuple) and (not by or any(map(_is_array, by[:20]))):
             items = list(by)
         for number, item in enumerate(items, 1):
