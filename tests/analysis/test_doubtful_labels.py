@@ -225,3 +225,37 @@ def test_merged_classes_are_judged_as_one():
     merged = {"p_a": frame.p_0 + frame.p_1, "p_b": frame.p_2, "p_c": frame.p_3, "id": frame.id}
     expected = doubtful(data=merged | {"label": np.array([*"aabc"])[frame.label]})
     assert (ids(mapped), mapped.pairs) == (ids(expected), expected.pairs)
+
+
+def test_gates_read_the_count_or_the_share(tmp_path):
+    frame, _ = table()
+    plain = doubtful(data=frame)
+    gates = [f"doubtful<={plain.doubtful}", "doubtful.high<=0", "doubtful<=0.1%", "share[*]<=0.9"]
+    result = doubtful(data=frame, require=gates)
+    worst = max(own.share.value for own in plain.classes.values())
+    assert [(check.met, check.value) for check in result.checks] == [
+        (True, plain.doubtful),
+        (False, plain.doubtful_high),
+        (False, plain.share.value),
+        (True, worst),
+    ]
+    assert not result
+    assert "not met: doubtful.high<=0" in str(result)
+    result.save(tmp_path / "saved.json")
+    assert hm.load(tmp_path / "saved.json").checks == result.checks
+
+
+def test_rows_without_scores_do_not_help_a_gate():
+    frame, _ = table()
+    frame.loc[:5, "p_0":"p_3"] = np.nan
+    for missing in ("drop", "wrong"):
+        assert not doubtful(data=frame, missing=missing, require="doubtful<=1200")
+    assert doubtful(data=frame, missing="drop", require=["doubtful<=1200", "rows>=1190"])
+
+
+def test_other_gates_are_refused():
+    frame, _ = table()
+    with pytest.raises(hm.InputError, match="cannot check 'f1>=0"):
+        doubtful(data=frame, require="f1>=0")
+    with pytest.raises(hm.InputError, match="nothing for require"):
+        hm.find_errors(data=frame, require="doubtful<=5")

@@ -223,3 +223,13 @@ def test_the_usual_reference_counts_only_periods_with_rows():
 def test_a_margin_must_be_a_number():
     with pytest.raises(hm.InputError, match=r"margin= is '2%'.\nGive a share, such as 0.02.$"):
         hm.monitor(data=log([0.8], 20), margin="2%", **WEEKLY)
+
+
+def test_a_steady_periods_top_is_as_rich_as_the_references():
+    rows, _ = scored([1.5] * 6, labelled_weeks=6)
+    names = ["precision_at_top_400", "recall_at_top_400"]
+    result = hm.monitor(data=rows, metrics=names, **WEEKLY)
+    four_weeks = hm.evaluate(data=rows[rows.time < "2026-02-02"], metrics="recall_at_top_1600")
+    assert result.reference.metrics[names[1]].value == four_weeks["recall_at_top_1600"].value
+    for name in names:
+        assert abs(result.reference.metrics[name] - result.periods[-1].metrics[name]) < 0.03

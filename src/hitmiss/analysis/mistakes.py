@@ -71,6 +71,11 @@ def find_errors(
 
         check_count(options["top"], "rows", MOST_MISTAKES)
         return find_doubtful(passes, options)
+    if options["require"]:
+        raise InputError(
+            f"a list of mistakes has nothing for {option('require')} to check.\n"
+            f"Give {option('doubtful_labels', True)} to limit those, or put the gate on a report."
+        )
     return _read(passes, options["top"], options["columns"])[1]
 
 

@@ -101,6 +101,9 @@ class ErrorOptions(ReadOptions, ColumnsOption, ConfidenceOption, SchedulerOption
     doubtful_labels: Annotated[bool, Option("Estimate how many labels are wrong, and list only "
         "those.", panel="Output", guide="doubtful-labels",
         python="It needs out-of-sample probabilities.")]
+    require: Annotated[Several, Option("Fail unless this holds, as in 'doubtful<=2%'.", "GATE",
+        "Statistics", repeatable=True, guide="doubtful-labels",
+        python="The outcomes are in `checks`.")]
     top: Annotated[int, Option("The most mistakes to list.", "N", "Output", 20, read=int)]
 
 

@@ -29,6 +29,7 @@ TEXT_CLASSES, TEXT_PAIRS, CHART_ROWS, PAGE_ROWS = 10, 5, 20, 300
 
 def document(result: DoubtfulLabels) -> Document:
     sections = [_classes(result), _pairs(result), _rows(result)] if result.doubtful else []
+    sections.insert(0, common.requirements_section(result.checks))
     shares = [{"share": result.share}]
     facts = [("rows", result.rows)]
     return common.frame(result, "Doubtful labels", result.verdict, facts, sections, shares)

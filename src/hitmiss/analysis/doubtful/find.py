@@ -9,7 +9,7 @@ import numpy as np
 
 from hitmiss.advice import option
 from hitmiss.analysis.counted import CountedModel
-from hitmiss.analysis.doubtful import words
+from hitmiss.analysis.doubtful import gates, words
 from hitmiss.analysis.doubtful.estimates import Doubts
 from hitmiss.analysis.doubtful.passes import (
     FirstPass,
@@ -18,7 +18,9 @@ from hitmiss.analysis.doubtful.passes import (
     PlacedRows,
     own_totals,
 )
+from hitmiss.analysis.gates import allow_for_dropped
 from hitmiss.analysis.listing import Locator, changed, not_shown, usual_columns
+from hitmiss.analysis.refusals import unscored_rows
 from hitmiss.analysis.slicing.rowwise import Names, as_list, named_columns, spare_columns
 from hitmiss.counting.part import FOLDS, Part, mass_of_rows
 from hitmiss.counting.rows import Rows, Settings
@@ -39,7 +41,7 @@ from hitmiss.stats.design import Level
 
 def find_doubtful(passes: Passes, options: ErrorOptions) -> DoubtfulLabels:
     """One pass settles the meaning and the thresholds, and a second judges each row."""
-    level = Level(options["confidence"])
+    level, required = Level(options["confidence"]), gates.parse_gates(options["require"])
     start = partial(_first_pass, options["columns"], options.get("id"), passes.partitioned)
     first, held, ledger = passes.run(start)
     model = CountedModel.of(ledger := ledger.merged())
@@ -73,7 +75,7 @@ def find_doubtful(passes: Passes, options: ErrorOptions) -> DoubtfulLabels:
     if not (scoring and scoring.of_prediction):  # stated predictions play no part
         provenance = replace(provenance, origin=replace(provenance.origin, pred=None))
     findings = words.findings(model, whole, by_class, thresholds, disputes)
-    return DoubtfulLabels(
+    result = DoubtfulLabels(
         verdict=words.verdict(whole, pairs := doubts.by_pair(), provenance),
         task=model.meaning.task.name,
         **vars(whole),
@@ -85,6 +87,11 @@ def find_doubtful(passes: Passes, options: ErrorOptions) -> DoubtfulLabels:
         top=int(options["top"]),
         findings=(*findings, *not_shown(first.hidden)),
     )
+    if not required:
+        return result
+    unscored = unscored_rows(model, model.evidence([]))
+    checks = (gates.check(gate, result, unscored) for gate in required)
+    return replace(result, checks=allow_for_dropped(checks, required, model.gaps))
 
 
 def _first_pass(

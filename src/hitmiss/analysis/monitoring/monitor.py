@@ -25,6 +25,7 @@ from hitmiss.counting.tasks import BINARY
 from hitmiss.errors import InputError, quoted
 from hitmiss.estimate import Estimate
 from hitmiss.formulas.arrays import Floats
+from hitmiss.formulas.capacity import AT_TOP
 from hitmiss.formulas.decisions import flagged
 from hitmiss.formulas.metric import Metric
 from hitmiss.keywords import public
@@ -93,6 +94,25 @@ def _summary(
     return ReferenceRows(total, model.rows, measured, flag_rate(rows.cells, level))
 
 
+def _as_usual(
+    reference: CountedModel, metrics: Sequence[Metric], periods: Sequence[Period], level: Level
+) -> Estimates:
+    """The top of more rows is a richer pick, so the reference's is as large a share of its rows
+    as that of the median period."""
+    sizes = [period.rows for period in periods if period.rows and period.status != "filling"]
+    times = float(reference.whole.mass.rows.sum() / np.median(sizes)) if sizes else 1
+
+    def scaled(metric: Metric) -> Metric:
+        head, top, rows = metric.name.rpartition("_at_top_")
+        if not top or (metric.base or metric).first not in AT_TOP:
+            return metric
+        return lookup(f"{head}{top}{max(round(int(rows) * times), 1)}")
+
+    own = {metric.name: scaled(metric) for metric in metrics}
+    found = slice_estimates(reference, list({m.name: m for m in own.values()}.values()), level)
+    return {name: found[metric.name] for name, metric in own.items()}
+
+
 def _monitored(
     line: Timeline, metrics: Sequence[Metric], level: Level, margin: float
 ) -> Monitoring:
@@ -152,7 +172,7 @@ def _monitored(
         since=since,
         alarms=alarms,
         reference=_summary(
-            line.reference, before, slice_estimates(line.reference, metrics, level), level
+            line.reference, before, _as_usual(line.reference, metrics, periods, level), level
         ),
         periods=tuple(periods),
     )
