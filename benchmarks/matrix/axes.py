@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from benchmarks.matrix.data import Shape
+from benchmarks.matrix.formats import COSTS, FAMILIES, title
 from benchmarks.matrix.processes import Bench, Program, hitmiss
 from benchmarks.timing import duration, print_table, ratio
 
@@ -50,6 +51,22 @@ AXES = [
     Axis(
         TWO_SCORES, "rows", _parquet(10 * ROWS, predictions=0, scores=2, decimals=2), ", heavy ties"
     ),
+    Axis(TWO_SCORES, "rows", _parquet(10 * ROWS, predictions=0, scores=2)),
+    Axis("calibrate", "rows", _TEN),
+    Axis("errors --doubtful-labels", "rows", _TEN),
+    Axis(f"report {COSTS}", "rows", replace(_TEN, amounts=True)),
+    Axis(f"threshold {COSTS}", "rows", replace(_TEN, amounts=True)),
+    Axis("calibrate", "classes", _CHANCES, ", with probabilities"),
+    Axis("errors --doubtful-labels", "classes", _CHANCES, ", with probabilities"),
+    Axis(f"report {FAMILIES}", "classes", _CLASSES),
+    Axis(f"report {FAMILIES}", "classes", _CHANCES, ", with probabilities"),
+    Axis("threshold --by site", "slices", _parquet(ROWS, slices=100)),
+    Axis("report --versus site=s0 --by site", "slices", _parquet(ROWS, slices=100)),
+    Axis(
+        "compare --score score* --positive spam",
+        "scores",
+        _parquet(200_000, predictions=0, scores=30),
+    ),
     Axis(MONITOR, "rows", replace(_TEN, days=60)),
     Axis("report", "classes", _CLASSES),
     Axis("errors", "classes", _CLASSES),
@@ -91,17 +108,18 @@ AXES = [
 
 
 def _program(bench: Bench, command: str, shape: Shape) -> Program:
-    models = ["prediction", *(f"prediction_{k}" for k in range(1, shape.predictions))]
-    every = " ".join(f"--pred {model}" for model in models)
-    return hitmiss(command.replace("--pred prediction*", every), bench.files(shape))
+    for flag, name, count in (
+        ("--pred", "prediction", shape.predictions),
+        ("--score", "score", shape.scores),
+    ):
+        models = [name, *(f"{name}_{k}" for k in range(1, count))]
+        command = command.replace(f"{flag} {name}*", " ".join(f"{flag} {m}" for m in models))
+    return hitmiss(command, bench.files(shape))
 
 
 def _rows(bench: Bench) -> Iterator[list[str]]:
     for axis in AXES:
-        words = axis.command.split()
-        name = " ".join(
-            words[:1] + [word for word in words if word in ("--doubtful-labels", "--versus")]
-        )
+        name = title(axis.command)
         if not bench.wants(f"{name} {axis.title}"):
             continue
         tenth = replace(axis.shape, **{axis.field: getattr(axis.shape, axis.field) // 10})

@@ -11,6 +11,7 @@ import krippendorff
 import numpy as np
 import pandas as pd
 from sklearn import metrics, model_selection
+from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 
 import hitmiss as hm
@@ -58,9 +59,47 @@ def _alpha(rows: pd.DataFrame) -> Any:
     return krippendorff.alpha(rows.filter(like="judge").T, level_of_measurement="nominal")
 
 
-def _folds(rows: pd.DataFrame) -> Any:
+def _folds(rows: pd.DataFrame, model: Any = None) -> Any:
     scoring = ["f1", "roc_auc"]
-    return model_selection.cross_validate(GaussianNB(), *_features(rows), scoring=scoring)
+    return model_selection.cross_validate(model or GaussianNB(), *_features(rows), scoring=scoring)
+
+
+def _both_folds(rows: pd.DataFrame) -> Any:
+    return [_folds(rows, model) for model in _LEARNERS.values()]
+
+
+def _sigmoid(rows: pd.DataFrame) -> Any:
+    logits = np.log(rows[["score"]] / (1 - rows[["score"]]))
+    return model_selection.cross_validate(
+        LogisticRegression(), logits, rows.label, scoring="neg_log_loss"
+    )
+
+
+def _label_issues(rows: pd.DataFrame) -> Any:
+    from cleanlab.filter import find_label_issues
+
+    chances = np.column_stack([1 - rows.score, rows.score])
+    return find_label_issues(rows.label.to_numpy(), chances, n_jobs=1)
+
+
+def _group_rates(rows: pd.DataFrame) -> Any:
+    from fairlearn.metrics import MetricFrame, false_positive_rate, selection_rate
+
+    rates = {"flagged": selection_rate, "recall": metrics.recall_score, "fpr": false_positive_rate}
+    return MetricFrame(
+        metrics=rates, y_true=rows.label, y_pred=rows.prediction, sensitive_features=rows.site
+    ).ratio()
+
+
+def _families(rows: pd.DataFrame) -> Any:
+    sides = (rows[name].replace(_FAMILIES) for name in ("label", "prediction"))
+    return metrics.classification_report(*sides)
+
+
+def _priced_curve(rows: pd.DataFrame) -> Any:
+    return metrics.roc_curve(
+        rows.label, rows.score, sample_weight=rows.amount.where(rows.label == 1, 5)
+    )
 
 
 def _features(data: Any) -> tuple[Any, Any]:
@@ -83,14 +122,48 @@ def _on(function: Any, *args: Any, **options: Any) -> Callable[[Any], Any]:
 
 _PLAIN, _LEARNING = Shape(0), Shape(0, predictions=0, scores=0, features=1)
 _BOTH = "`classification_report` and `roc_auc_score`"
+_LEARNERS = {"plain": GaussianNB(), "smooth": GaussianNB(var_smoothing=0.5)}
+_FAMILIES, _COSTS = {f"c{k}": f"f{k // 4}" for k in range(20)}, {"cost_fp": 5, "cost_fn": "amount"}
 JOBS = [
     Job("evaluate", _PLAIN, _on(hm.evaluate), _BOTH, _report),
+    Job("evaluate(cost_fn=)", Shape(0, amounts=True), _on(hm.evaluate, **_COSTS), _BOTH, _report),
+    Job(
+        "evaluate(versus=)",
+        Shape(0, scores=0, slices=5),
+        _on(hm.evaluate, by="site", versus="s0"),
+        "Fairlearn's `MetricFrame`",
+        _group_rates,
+        100_000,
+    ),
+    Job(
+        "evaluate(label_map=)",
+        Shape(0, classes=20, scores=0),
+        _on(hm.evaluate, label_map=_FAMILIES),
+        "`classification_report`",
+        _families,
+        100_000,
+    ),
     Job("Tally", _PLAIN, _on(hm.Tally), _BOTH, _report),
     Job(
         "trainer_metrics", _PLAIN, lambda data: hm.trainer_metrics()(_logits(data)), _BOTH, _report
     ),
     Job("plan", _PLAIN, _on(hm.plan, width={"recall": 0.05}), _BOTH, _report),
     Job("choose_threshold", _PLAIN, _on(hm.choose_threshold), "`precision_recall_curve`", _curve),
+    Job(
+        "choose_threshold(cost_fn=)",
+        Shape(0, amounts=True),
+        _on(hm.choose_threshold, **_COSTS),
+        "a weighted `roc_curve`",
+        _priced_curve,
+    ),
+    Job(
+        "choose_threshold(by=)",
+        Shape(0, slices=5),
+        _on(hm.choose_threshold, by="site"),
+        "`precision_recall_curve` of each group",
+        lambda rows: [_curve(group) for _, group in rows.groupby("site")],
+    ),
+    Job("calibrate", _PLAIN, _on(hm.calibrate), "`cross_validate` of a sigmoid", _sigmoid),
     Job(
         "compare",
         Shape(0, predictions=0, scores=2),
@@ -104,6 +177,13 @@ JOBS = [
         _on(hm.find_errors),
         "pandas' `nlargest`",
         lambda rows: (rows.label - rows.score).abs().nlargest(20),
+    ),
+    Job(
+        "find_errors(doubtful_labels=)",
+        _PLAIN,
+        _on(hm.find_errors, doubtful_labels=True),
+        "cleanlab's `find_label_issues`",
+        _label_issues,
     ),
     Job(
         "find_slices",
@@ -142,6 +222,14 @@ JOBS = [
         100_000,
     ),
     Job(
+        "compare_models",
+        _LEARNING,
+        lambda data: hm.compare_models(_LEARNERS, *_features(data), cv=5),
+        "two `cross_validate`",
+        _both_folds,
+        100_000,
+    ),
+    Job(
         "baseline",
         _LEARNING,
         lambda data: hm.baseline(data, "label", model="naive-bayes"),
@@ -157,12 +245,17 @@ JOBS = [
         partial(_scored, metrics.get_scorer("roc_auc")),
     ),
 ]
+WITHOUT_ROWS: dict[str, Callable[[Path], Any]] = {  # each is given a saved report
+    "from_counts": lambda _: hm.from_counts(tp=50, fp=10, fn=5, tn=935),
+    "from_matrix": lambda _: hm.from_matrix(np.arange(100).reshape(10, 10)),
+    "load": hm.load,
+}
 
 
 def _cells(bench: Bench, job: Job, rows: int) -> list[str]:
     frame = table(replace(job.shape, rows=bench.rows(min(rows, job.most_rows))))
     coded = frame.to_pandas()
-    for name in coded.filter(regex="label|prediction|judge"):
+    for name in coded.filter(regex="label|prediction|judge") if job.shape.classes == 2 else ():
         coded[name] = coded[name].map({"ham": 0, "spam": 1})
     calls = {name: partial(job.ours, hold(frame)) for name, hold in HOLDERS.items()}
     timed = race(calls | {"rival": partial(job.theirs, coded)}, bench.rounds, bench.clock)
@@ -182,11 +275,7 @@ def _without_rows(bench: Bench) -> Iterator[list[str]]:
     report = partial(hm.evaluate, data=table(Shape(SMALL)))
     with tempfile.TemporaryDirectory() as folder:
         report().save(saved := Path(folder, "report.json"))
-        calls = {
-            "from_counts": partial(hm.from_counts, tp=50, fp=10, fn=5, tn=935),
-            "from_matrix": partial(hm.from_matrix, np.arange(100).reshape(10, 10)),
-            "load": partial(hm.load, saved),
-        }
+        calls = {name: partial(call, saved) for name, call in WITHOUT_ROWS.items()}
         for name in filter(bench.wants, calls):
             ours, theirs = race({name: calls[name], "": report}, bench.rounds, bench.clock).values()
             yield [f"`hm.{name}`", duration(ours.seconds), ratio(ours.seconds, theirs.seconds)]

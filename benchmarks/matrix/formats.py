@@ -2,13 +2,13 @@
 
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
 from benchmarks.matrix.data import Shape
 from benchmarks.matrix.processes import Bench, hitmiss, script
-from benchmarks.timing import print_table, ratio
+from benchmarks.timing import duration, print_table, ratio
 
 SMALL, LARGE = 1000, 1_000_000
 MOST_ROWS = {
@@ -46,6 +46,7 @@ PLAIN, FEATURES = Shape(0), Shape(0, features=6)
 COMMANDS = {
     "report": PLAIN,
     "threshold --where recall>=0.9 --point-estimate": PLAIN,
+    "calibrate": PLAIN,
     "compare --score score --score score_1 --positive spam": Shape(0, predictions=0, scores=2),
     "slices": FEATURES,
     "errors": PLAIN,
@@ -56,10 +57,26 @@ COMMANDS = {
     "plan --width recall=0.05": PLAIN,
     f"tally -o {TALLY}": PLAIN,
 }
+# Options that start work of their own. That is the same on any format, so a few stand for all.
+COSTS, FAMILIES = "--cost-fn amount --cost-fp 5", "--label-map c1*=ones"
+OPTIONS = {
+    "errors --doubtful-labels": PLAIN,
+    f"report {COSTS}": Shape(0, amounts=True),
+    f"threshold {COSTS}": Shape(0, amounts=True),
+    "threshold --by site": Shape(0, slices=5),
+    "report --versus site=s0 --by site": Shape(0, slices=5),
+    f"report {FAMILIES}": Shape(0, classes=20, scores=0),
+}
+OPTION_FORMS = ("csv", "parquet", "jsonl")
+WITHOUT_FILES = (
+    "counts --tp 50 --fp 10 --fn 5 --tn 935",
+    "plan --recall 0.9 --prevalence 0.05 --width 0.1",
+    "explain f1",
+)
 
 
-def _title(command: str) -> str:
-    return command if "--doubtful" in command else command.split()[0]
+def title(command: str) -> str:
+    return " ".join(command.split()[: 2 if command in OPTIONS else 1])
 
 
 def _suits(form: str, command: str) -> bool:
@@ -70,8 +87,10 @@ def _cells(bench: Bench, form: str, rows: int, commands: list[str]) -> list[str]
     """Commands on one file share its floor, and take turns with it."""
     shapes: dict[Shape, list[str]] = {}
     for command in filter(partial(_suits, form), commands):
-        most = min(rows, *(MOST_ROWS.get(key, rows) for key in (form, _title(command))))
-        shapes.setdefault(replace(COMMANDS[command], rows=most, form=form), []).append(command)
+        most = min(rows, *(MOST_ROWS.get(key, rows) for key in (form, title(command))))
+        shapes.setdefault(replace((COMMANDS | OPTIONS)[command], rows=most, form=form), []).append(
+            command
+        )
     cells = {}
     for shape, sharing in shapes.items():
         paths = bench.files(shape)
@@ -89,18 +108,35 @@ def _rows(bench: Bench, commands: list[str], wanted: dict[str, list[int]]) -> It
         yield [form, *map(" / ".join, zip(*columns, strict=True))]
 
 
-def main(bench: Bench) -> None:
+def _table(bench: Bench, offered: Iterable[str], on: Iterable[str]) -> None:
     names = {"small": SMALL, "large": LARGE}
     chosen = [
         (command, form, rows)
-        for command in COMMANDS
-        for form in LOADS
+        for command in offered
+        for form in on
         for name, rows in names.items()
-        if bench.wants(f"{_title(command)} on {form}, {name}")
+        if bench.wants(f"{title(command)} on {form}, {name}")
     ]
+    if not chosen:
+        return
     commands, forms, sizes = (list(dict.fromkeys(axis[k] for axis in chosen)) for k in range(3))
     header = [" / ".join(f"{bench.rows(rows):,}" for rows in sizes) + " rows"]
-    header += [f"`{_title(command)}`" for command in commands]
+    header += [f"`{title(command)}`" for command in commands]
     print_table(header, _rows(bench, commands, dict.fromkeys(forms, sizes)))
+
+
+def _without_files(bench: Bench) -> Iterator[list[str]]:
+    for command in WITHOUT_FILES:
+        if bench.wants(f"{title(command)} on no file"):
+            floor, run = bench.race(script(STARTED), hitmiss(command))
+            yield [f"`{title(command)}`", duration(run.seconds), ratio(run.seconds, floor.seconds)]
+
+
+def main(bench: Bench) -> None:
+    _table(bench, COMMANDS, LOADS)
+    _table(bench, OPTIONS, OPTION_FORMS)
+    print_table(
+        ["no file", "time", "over importing NumPy and `pyarrow.csv`"], _without_files(bench)
+    )
     if os.path.exists(TALLY):
         os.remove(TALLY)

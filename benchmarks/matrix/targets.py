@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from benchmarks.matrix.data import Shape
@@ -81,6 +81,19 @@ TARGETS = [
         _PAIR,
         [("report --score score --positive spam", _PAIR)],
         3,
+    ),
+    *(
+        Target(
+            f"the same `compare` {note}",
+            f"compare --score score --score score_1 --positive spam {options}",
+            shape,
+            [(f"report --score score --positive spam {options}", shape)],
+            3,
+        )
+        for note, options, shape in (
+            ("with heavy ties", "", replace(_PAIR, decimals=2)),
+            ("with weights", "--weight w", replace(_PAIR, weights=True)),
+        )
     ),
     Target(
         "50,000 Parquet rows of 1,000 probabilities, against reading and sorting each column",
