@@ -30,6 +30,7 @@ def race(
     rounds: int = 3,
     clock: Callable[[], float] = time.perf_counter,
     turn: float = TURN,
+    share: float = SHARE,
 ) -> dict[str, Timed]:
     """Each call's best time. They take turns, so that a busy spell slows them all alike.
 
@@ -39,7 +40,7 @@ def race(
     spent = dict.fromkeys(calls, 0.0)
     for _ in range(rounds):
         for name, call in calls.items():
-            if spent[name] >= SHARE:
+            if spent[name] >= share:
                 continue
             gc.collect()
             until = clock() + turn

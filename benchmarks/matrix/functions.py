@@ -18,7 +18,7 @@ SIZES = 1000, 100_000, 10_000_000
 ON_SKLEARN, ON_PEERS = 10, 2  # the targets
 SLOW = 1.5  # seconds; if scikit-learn would take longer, a job gets a tenth of the rows
 TOO_SLOW = 4.0  # and if it would then take longer than this, none
-TURN = 0.015
+TURN, SHARE = 0.01, 0.1  # seconds; a rival that has had its share gets no further turn
 LEGEND = (
     "Each cell is the speed-up on scikit-learn, then on the fastest of rapidstats (r), scors (s), "
     f"PyCM (P) and torchmetrics (t). Bold misses its target: {ON_SKLEARN} and {ON_PEERS}. Where "
@@ -35,8 +35,8 @@ def _flat(value: Any) -> np.ndarray:
     return np.asarray(parts, np.float64).ravel()
 
 
-def _seconds(bench: Bench, job: Job, calls: dict[str, Any], rounds: int) -> dict[str, float]:
-    timed = race(calls, rounds, bench.clock, TURN)
+def _seconds(bench: Bench, job: Job, calls: dict[str, Any]) -> dict[str, float]:
+    timed = race(calls, bench.rounds, bench.clock, TURN, SHARE)
     ours, *rivals = timed
     for rival in rivals:
         values = {key: _flat(timed[key].value) for key in (ours, rival)}
@@ -74,7 +74,7 @@ def _cells(bench: Bench, job: Job, make: Any, weighted: bool) -> Iterator[str]:
             best = min(time for key, time in seconds.items() if key != "hitmiss")
             behind = {key for key, time in seconds.items() if time > 2 * best}
             calls = {k: call for k, call in calls.items() if k not in behind - {"hitmiss", SKLEARN}}
-        seconds, last = _seconds(bench, job, calls, 1 if rows > SIZES[0] else bench.rounds), rows
+        seconds, last = _seconds(bench, job, calls), rows
         yield _cell(seconds) + f" ({short(rows)})" * (rows < size)
 
 

@@ -140,5 +140,5 @@ def _sum(marks: Any, axis: int) -> Ints:
         return count_true(by_column(np.asarray(marks)), axis)
     if axis == 0:
         return np.bincount(marks.indices.compress(marks.data), minlength=marks.shape[1])
-    reached = np.append(0, marks.data.cumsum()).take(marks.indptr)
+    reached: Ints = np.append(0, marks.data.cumsum()).take(marks.indptr)
     return np.diff(reached)
