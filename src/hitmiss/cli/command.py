@@ -23,7 +23,7 @@ _NUMBERS: dict[Callable[[str], Any], str] = {
 class ConfigOption(TypedDict, total=False):
     config: Annotated[
         str,
-        Option("Take options from this TOML file, unless typed.", "FILE", "Files", guide="gates"),
+        Option("Take options from this TOML file, unless typed.", "FILE", "Files", guide="config"),
     ]
 
 

@@ -51,7 +51,7 @@ class GateOptions(IntervalOptions, total=False):
 
 class OrdinalOption(TypedDict, total=False):
     ordinal: Annotated[bool, Option("The classes are ordered: adds weighted kappas.",
-        panel="Classes", guide="designs")]
+        panel="Classes", guide="ordinal")]
 
 
 class PrevalenceOption(TypedDict, total=False):
@@ -117,7 +117,7 @@ class SliceOptions(TableOptions, ThresholdOption, IntervalOptions, SchedulerOpti
 
 class GoalOptions(TableOptions, GateOptions, PrevalenceOption, MistakeCosts, total=False):
     by: Annotated[Any, Option("Give each value of this column its own threshold.", "COL",
-        role="labels", repeatable=True, guide="threshold",
+        role="labels", repeatable=True, guide="group-thresholds",
         python="Or pass the values. Columns are crossed as in 'a*b'.")]
     maximize: Annotated[str | None, Option("A metric of counts, such as f2 or mcc.", "METRIC",
         "Goal", python="Without a goal it is F1, or the other side of the trade from `where`.")]
@@ -128,7 +128,7 @@ class GoalOptions(TableOptions, GateOptions, PrevalenceOption, MistakeCosts, tot
     point_estimate: Annotated[bool, Option("Only ask that constraints hold on these rows.",
         panel="Goal")]
     abstain: Annotated[bool, Option("Find the confidence from which to answer at all.",
-        panel="Goal", guide="threshold", python="`where` then limits accuracy, error_rate or "
+        panel="Goal", guide="abstain", python="`where` then limits accuracy, error_rate or "
         "coverage.")]
 
 
@@ -144,7 +144,7 @@ class PairingOptions(TableOptions, total=False):
         python="Pass those as a mapping.")]
     runs: Annotated[bool | None, Option("Whether a model's files are training runs on the same "
         "rows, or else shards.", "yes|no", "Models", choices=("yes", "no"),
-        read=lambda word: word == "yes", guide="compare")]
+        read=lambda word: word == "yes", guide="seeds")]
     reference: Annotated[str | None, Option("The model to beat; the first unless given.", "NAME",
         "Models", known_as=("baseline",))]
 

@@ -78,7 +78,7 @@ class FormOptions(TypedDict, total=False):
 
 class MultilabelOption(TypedDict, total=False):
     multilabel: Annotated[bool, Option("Each row has a set of labels.", panel="Classes",
-        restated=True, guide="designs")]
+        restated=True, guide="multilabel")]
 
 
 class TextOptions(TypedDict, total=False):
