@@ -8,7 +8,8 @@ import numpy as np
 
 from benchmarks.coverage.harness import Sample
 from hitmiss.counting.mass import Mass
-from hitmiss.counting.tables import Evidence, LabelSets, Pairs
+from hitmiss.counting.sets import LabelSets
+from hitmiss.counting.tables import Evidence, Pairs
 from hitmiss.counting.tasks import TASKS
 from hitmiss.formulas.metric import Metric, Reads
 from hitmiss.measures.registry import estimate_metrics, lookup
@@ -38,7 +39,7 @@ class Population:
             mass = Mass(rows, rows * weight, rows * weight**2, True, fold)
         if self.truth.ndim == 1:
             return Pairs(self.classes, self.truth[kinds], self.pred[kinds], mass)
-        return LabelSets(self.truth[kinds], self.pred[kinds], np.ones(len(kinds), bool), mass)
+        return LabelSets.of(self.truth[kinds], self.pred[kinds], np.ones(len(kinds), bool), mass)
 
     def values(self, metrics: list[Metric], table, weight=None) -> dict[str, np.ndarray]:
         counts = table.counts(weight)

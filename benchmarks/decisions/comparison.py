@@ -12,7 +12,8 @@ from scipy.optimize import brentq
 from scipy.special import expit, ndtr, softmax
 
 from hitmiss.counting.mass import Mass
-from hitmiss.counting.tables import Evidence, LabelSets, Pairs, Scored
+from hitmiss.counting.sets import LabelSets
+from hitmiss.counting.tables import Evidence, Pairs, Scored
 from hitmiss.counting.tasks import TASKS
 from hitmiss.measures.differences import differences
 from hitmiss.measures.registry import lookup
@@ -113,7 +114,7 @@ def sample(setting: Setting, gain: float, rng: np.random.Generator) -> tuple[lis
         chance = softmax(logit, axis=1) if task == "multiclass" else expit(logit)
         table: Pairs | LabelSets
         if task == "multilabel":
-            table = LabelSets(hit, logit > 0, np.ones(rows, bool), mass)
+            table = LabelSets.of(hit, logit > 0, np.ones(rows, bool), mass)
         else:
             pred = (logit[:, 0] > 0).astype(np.intp) if task == "binary" else logit.argmax(axis=1)
             table = Pairs(classes, truth, pred, mass)

@@ -9,7 +9,8 @@ import pytest
 import hitmiss as hm
 from hitmiss.counting import tasks
 from hitmiss.counting.mass import Mass
-from hitmiss.counting.tables import Evidence, LabelSets, Pairs
+from hitmiss.counting.sets import LabelSets
+from hitmiss.counting.tables import Evidence, Pairs
 from hitmiss.formulas.metric import Reads
 from hitmiss.measures.registry import (
     estimate_classes,
@@ -36,7 +37,7 @@ def sample(task, design, rows=120, accuracy=0.8, seed=0):
     if task == "multilabel":
         truth = rng.random((rows, classes)) < 0.3
         pred = (truth ^ (rng.random(truth.shape) > accuracy)) & answered[:, None]
-        table, scale = LabelSets(truth, pred, answered, mass), None
+        table, scale = LabelSets.of(truth, pred, answered, mass), None
     else:
         truth = rng.integers(classes, size=rows)
         other = (truth + rng.integers(1, classes, size=rows)) % classes
@@ -113,6 +114,7 @@ class TestEveryDesign:
         evidence = sample(task, design)
         table, mass = evidence.decisions, evidence.decisions.mass
         keys = [table.truth, table.pred, getattr(table, "answered", None), mass.fold]
+        keys[:2] = [key.toarray() if task == "multilabel" else key for key in keys[:2]]
         keys = np.column_stack([key for key in keys if key is not None])
         _, first, cell = np.unique(keys, axis=0, return_index=True, return_inverse=True)
         merged = mass.grouped(cell, len(first), None if mass.fold is None else mass.fold[first])

@@ -7,6 +7,7 @@ import numpy as np
 
 from hitmiss.analysis.counted import CountedModel
 from hitmiss.counting.rows import Coded
+from hitmiss.counting.sets import set_sizes
 from hitmiss.counting.tables import Evidence, Pairs
 from hitmiss.counting.tasks import MULTICLASS
 from hitmiss.estimate import Estimate
@@ -60,9 +61,9 @@ def _family_errors(model: CountedModel, level: Level) -> FamilyErrors | None:
     across = cells.wrong
     within, rows = differs & ~across, np.zeros(len(keys), np.intp)
     if meaning.settings.spans:  # a span that only one side has is in no other family
-        rows += ~(cells.truth.any(axis=1) & cells.pred.any(axis=1))
-    elif cells.known is not None:
-        rows += ~cells.known.all(axis=1)
+        rows += set_sizes(cells.truth) * set_sizes(cells.pred) == 0
+    elif cells.unknown is not None:
+        rows += set_sizes(cells.unknown) > 0
     each = {name: FamilyResult(own) for name, own in members.items() if name in meaning.labels}
     if not meaning.task.of_sets:
         size = len(meaning.labels)

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
-from hitmiss.counting.tables import Evidence, LabelSets
+from hitmiss.counting.sets import LabelSets
+from hitmiss.counting.tables import Evidence
 from hitmiss.errors import counted, first_few, joined, listed, quoted
 from hitmiss.estimate import Estimate
 from hitmiss.formulas.averages import row_values

@@ -7,7 +7,8 @@ import numpy as np
 
 from hitmiss.analysis.counted import CountedModel
 from hitmiss.counting.rows import Rows
-from hitmiss.counting.tables import LabelSets, complement
+from hitmiss.counting.sets import LabelSets, set_sizes
+from hitmiss.counting.tables import complement
 from hitmiss.counting.tags import SHIFTED
 from hitmiss.counting.tasks import BINARY, MULTICLASS
 from hitmiss.formulas.arrays import Bools, Floats, Ints
@@ -133,8 +134,9 @@ def _of_many(wrong: Resolved, scores: Floats) -> MistakeOrder:
 def _of_label_sets(wrong: Resolved, sets: LabelSets, none: Floats) -> MistakeOrder:
     scoring, scores, missed = wrong.meaning.scoring, wrong.oriented, sets.truth != sets.pred
     if scores is None or scoring is None:
-        count = missed.sum(axis=1) + (0.0 if sets.stray is None else sets.stray)
+        count = set_sizes(missed) + (0.0 if sets.stray is None else sets.stray)
         return MistakeOrder("by the number of wrong labels", count, none)
     other = complement(scores) if scoring.within_unit else -scores
-    sure = np.fmax.reduce(np.where(missed, np.where(sets.pred, scores, other), np.nan), axis=1)
+    said = np.where(sets.pred.toarray(), scores, other)
+    sure = np.fmax.reduce(np.where(missed.toarray(), said, np.nan), axis=1)
     return MistakeOrder("by the model's confidence in its most confident wrong label", sure, sure)

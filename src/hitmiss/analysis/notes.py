@@ -93,8 +93,8 @@ def _unknown(part: Part, meaning: Meaning) -> Iterator[Finding]:
 
 
 def _unknown_cells(part: Part, meaning: Meaning) -> Iterator[Finding]:
-    known = resolve(part, meaning).known if meaning.settings.partial else None
-    if known is not None and (cells := part.mass.rows @ (~known).sum(axis=1)):
+    unknown = resolve(part, meaning).unknown if meaning.settings.partial else None
+    if unknown is not None and (cells := part.mass.rows @ unknown.sum(axis=1)):
         message = f"The truth is unknown in {counted(cells, 'cell')}, which no metric counts."
         yield Finding("cells_ignored", message, "note")
 

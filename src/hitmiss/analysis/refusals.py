@@ -11,8 +11,9 @@ import numpy as np
 
 from hitmiss.analysis.counted import CountedModel
 from hitmiss.counting.mass import Mass
+from hitmiss.counting.sets import LabelSets
 from hitmiss.counting.sums import moments_of_cells
-from hitmiss.counting.tables import Evidence, LabelSets, Pairs, Scored, Sums
+from hitmiss.counting.tables import Evidence, Pairs, Scored, Sums
 from hitmiss.formulas.arrays import Bools, Floats, Ints, divide
 from hitmiss.formulas.averages import class_values
 from hitmiss.formulas.counts import Counts
@@ -41,9 +42,7 @@ def answered_wrongly(evidence: Evidence, metric: Metric, by_row: bool = False) -
     if table is None or not unanswered_rows(table):
         return evidence
     if isinstance(table, LabelSets):
-        pred = np.where(table.answered[:, None], table.pred, ~table.truth)
-        pred = pred if table.known is None else pred & table.known
-        table = replace(table, pred=pred, answered=np.ones(len(pred), bool))
+        table = replace(table, blank_is_wrong=True)
     elif table.classes == 2 or of_one_class(metric):
         table = _answered(table, np.full(len(table.mass), evidence.positive or 0))
     elif reads_grades(metric) and evidence.scale is not None:

@@ -10,10 +10,10 @@ from hitmiss.counting.blocks import each
 from hitmiss.counting.mass import Mass
 from hitmiss.counting.ordered import Ordered, SortedCells
 from hitmiss.counting.rows import COST_ROLES
+from hitmiss.counting.sets import LabelSets
 from hitmiss.counting.tasks import BINARY, Task
 from hitmiss.formulas.arrays import Bools, Floats, Ints
 from hitmiss.formulas.counts import Counts
-from hitmiss.formulas.multilabel import RowCounts
 from hitmiss.formulas.ordinal import Grades
 
 
@@ -64,66 +64,6 @@ class Pairs:
 
 
 @dataclass(frozen=True)
-class LabelSets:
-    """Multilabel rows, one cell for each pairing of a true set with a predicted set."""
-
-    truth: Bools  # (cells, labels)
-    pred: Bools
-    answered: Bools  # (cells,); `pred` is all False where this is
-    mass: Mass
-    stray: Floats | None = None  # (cells,); predicted labels that are none of the known ones
-    known: Bools | None = None  # like `truth`; it and `pred` are False where a label is unknown
-
-    def take(self, cells: Ints, mass: Mass) -> "LabelSets":
-        stray = None if self.stray is None else self.stray[cells]
-        known = None if self.known is None else self.known[cells]
-        return LabelSets(
-            self.truth[cells], self.pred[cells], self.answered[cells], mass, stray, known
-        )
-
-    def _if_known(self, cells: Bools) -> Bools:
-        return cells if self.known is None else cells & self.known
-
-    @property
-    def right(self) -> Bools:
-        """The cells with every label right."""
-        right = (self.truth == self.pred).all(axis=1) & self.answered
-        return np.asarray(right if self.stray is None else right & (self.stray == 0))
-
-    def outcomes(self) -> tuple[np.ndarray, ...]:
-        """What each label of each row adds to each of the cells of `Counts`.
-
-        Invented labels count together as one further label, which has only false positives.
-        """
-        cleared, blank = ~self.pred & self.answered[:, None], ~self.answered[:, None]
-        tp, fp, *rest = (
-            side & call
-            for call in (self.pred, cleared, blank)
-            for side in (self.truth, self._if_known(~self.truth))
-        )
-        if self.stray is None:
-            return tp, fp, *rest
-        invented = self.stray.astype(np.min_scalar_type(int(self.stray.max(initial=0))))
-        tp, *rest = (np.pad(cell, ((0, 0), (0, 1))) for cell in (tp, *rest))
-        return tp, np.column_stack([fp, invented]), *rest
-
-    def counts(self, weight: Floats | None = None) -> Counts:
-        weight = self.mass.weight if weight is None else weight
-        return Counts(*(np.einsum("...i,ij->...j", weight, cell) for cell in self.outcomes()))
-
-    def mistakes(self) -> Floats:
-        """The wrong, unanswered and invented labels on a row of each cell."""
-        wrong = self._if_known((self.truth != self.pred) | ~self.answered[:, None]).sum(
-            axis=1, dtype=np.float64
-        )
-        return np.asarray(wrong if self.stray is None else wrong + self.stray)
-
-    def row_counts(self, weight: Floats | None = None) -> RowCounts:
-        labels = Counts(*(cell.sum(axis=1, dtype=np.float64) for cell in self.outcomes()))
-        return RowCounts(labels, self.mass.weight if weight is None else weight)
-
-
-@dataclass(frozen=True)
 class Scored:
     """One class's scores, in no particular order. A cell is a row, or rows with equal scores."""
 
@@ -157,9 +97,8 @@ class Scored:
     @cached_property
     def ordered(self) -> Ordered:
         """The same cells sorted, which is done once for metrics, curves and calibration."""
-        sort = partial(
-            SortedCells.of, self.score, self.mass, self.ranges if self.probability else None
-        )
+        score = np.ascontiguousarray(self.score)  # one pass over a matrix serves both sides
+        sort = partial(SortedCells.of, score, self.mass, self.ranges if self.probability else None)
         positives, negatives = each(sort, [self.hit, ~self.hit], len(self.hit))
         finer = self.finer
         sort_finer = None if finer is None else lambda: finer.ordered
@@ -244,9 +183,8 @@ class Evidence:
 
     def sets_for(self, average: str | None, sets: LabelSets) -> LabelSets:
         """Without the labels that an average over each row's own leaves out."""
-        if (covered := self._covered(average, len(self.labels))).all():
-            return sets
-        return replace(sets, truth=sets.truth & covered, pred=sets.pred & covered)
+        covered = self._covered(average, len(self.labels))
+        return sets if covered.all() else sets.only(covered)
 
     @property
     def main_scores(self) -> Scored | None:

@@ -6,13 +6,13 @@ from typing import Literal
 
 import numpy as np
 
+from hitmiss.counting.cells import pruned
 from hitmiss.counting.mass import Mass
 from hitmiss.counting.rows import Coded
-from hitmiss.errors import InputError
+from hitmiss.counting.sets import Sets, as_sets, entries, has_label
 from hitmiss.formulas.arrays import Bools, Floats
 
 TaskName = Literal["binary", "multiclass", "multilabel", "spans"]
-MOST_LABEL_CELLS = 200_000_000  # distinct multilabel rows times labels; each takes some 10 bytes
 
 
 class Task:
@@ -26,7 +26,7 @@ class Task:
     accuracy = "accuracy"  # the metric that is the share of rows with nothing wrong
     unknown_prediction = "the prediction is none of the classes, and counts as wrong"
     worst_brier = 1.0
-    of_sets = False  # `classes` gives a matrix of rows by labels
+    of_sets = False  # `classes` gives `Sets`
 
     def __reduce__(self) -> str:
         return self.name.upper()  # there is one of each, also after pickling
@@ -85,7 +85,7 @@ class Multiclass(Task):
 
 
 class Multilabel(Task):
-    """A row has a set of labels, so `classes` is a matrix of rows by labels."""
+    """A row has a set of labels, so `classes` is a sparse matrix of rows by labels."""
 
     name: TaskName = "multilabel"
     calibrated = "each label"
@@ -98,24 +98,24 @@ class Multilabel(Task):
         "a predicted label is none of the known ones, and counts as a false positive"
     )
 
-    def classes(self, column: Coded, index: Mapping[str, int], size: int) -> np.ndarray:
-        if len(column.codes) * size > MOST_LABEL_CELLS:
-            raise InputError(
-                f"{len(column.codes):,} distinct rows with {size:,} labels pass the limit of "
-                f"{MOST_LABEL_CELLS:,} cells.\nEvaluate fewer labels or fewer rows at a time."
-            )
+    def classes(self, column: Coded, index: Mapping[str, int], size: int) -> Sets:
+        column = pruned(column) if len(column.codes) < len(column.values) else column
         sets = [value or () for value in column.values]
-        owner = np.repeat(np.arange(len(sets)), list(map(len, sets)))
+        starts = np.append(0, np.fromiter(map(len, sets), np.intp).cumsum())
         places = np.fromiter(map(index.get, chain.from_iterable(sets), repeat(-1)), np.intp)
-        matrix = np.zeros((len(sets), size), bool)
-        matrix[owner[places >= 0], places[places >= 0]] = True
-        return matrix[column.codes]
+        return as_sets((places >= 0, places.clip(0), starts), (len(sets), size))[column.codes]
 
-    def hits(self, classes: np.ndarray, place: int) -> Bools:
-        return classes[:, place]
+    def hits(self, classes: Sets, place: int) -> Bools:
+        return has_label(classes, place)
 
-    def support(self, classes: np.ndarray, mass: Mass, size: int) -> Mass:
-        cell, place = np.nonzero(classes)
+    def outcomes(self, classes: Sets, own: int, size: int) -> np.ndarray:
+        return np.asarray(classes.toarray())  # an eighth of the size of the scores
+
+    def by_column(self, outcomes: np.ndarray, own: int, size: int) -> dict[int, Bools]:
+        return dict(enumerate(outcomes.T))
+
+    def support(self, classes: Sets, mass: Mass, size: int) -> Mass:
+        cell, place = entries(classes)
         return mass.take(cell).grouped(place, size)
 
     def decisions_per_row(self, size: int) -> int:
@@ -130,7 +130,7 @@ class Spans(Multilabel):
     noun, nouns = "type", "types"
     accuracy = "span_accuracy"
 
-    def classes(self, column: Coded, index: Mapping[str, int], size: int) -> np.ndarray:
+    def classes(self, column: Coded, index: Mapping[str, int], size: int) -> Sets:
         sets = tuple((value,) if isinstance(value, str) else value for value in column.values)
         return super().classes(Coded(column.codes, sets), index, size)
 

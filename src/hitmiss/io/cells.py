@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Hashable, Iterable, Sequence
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -20,6 +21,7 @@ T = TypeVar("T", bound=Hashable)
 
 _SMALL = 1024
 _SEPARATORS = "|;,"  # commas are the likeliest to be part of a label
+_JOINED = re.compile(f"[{_SEPARATORS} ]")
 ZERO_WIDTH = "\u200b"  # a space that shows nothing, so it tells no two labels apart
 _INVISIBLE = "\ufeff\0"  # NUL pads fixed-width text
 _LIST = re.compile(r"(?:[A-Za-z][\w.]*\()?\[.*[\])]|c?\([^,]*,.*\)|\{[^:]*\}|set\(\)", re.DOTALL)
@@ -274,7 +276,7 @@ def _printed_labels(cell: object) -> Value:
     if text is None:
         return () if isinstance(cell, str) else None
     if not _LIST.fullmatch(text):
-        return text if any(mark in text for mark in _SEPARATORS + " ") else (text,)
+        return text if _JOINED.search(text) else (text,)
     if "'" in text or '"' in text or "(" in text[1:].partition(" ")[0]:
         parts = _quoted_items(text)
     else:
@@ -284,8 +286,11 @@ def _printed_labels(cell: object) -> Value:
     return _labels(parts)
 
 
+_part_text = lru_cache(1 << 15)(label_text)  # far fewer labels than sets of them
+
+
 def _labels(parts: Iterable[str]) -> tuple[str, ...]:
-    return tuple(label for part in parts if (label := label_text(part)))
+    return tuple(filter(None, map(_part_text, parts)))
 
 
 def _quoted_items(text: str) -> list[str]:

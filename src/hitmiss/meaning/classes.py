@@ -1,9 +1,10 @@
 """The classes of a data set, from its distinct labels, and which class each label stands for."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 
 from hitmiss.advice import option
 from hitmiss.counting.part import Part
@@ -27,8 +28,9 @@ from hitmiss.schema.spelling import in_order, match, other_half, without_doubles
 def distinct_labels(column: Coded | None) -> list[str]:
     """Every label in a column of labels, or of sets of them."""
     values = () if column is None else column.values
-    groups: Iterable[Sequence[str]] = ((v,) if isinstance(v, str) else v or () for v in values)
-    return list(dict.fromkeys(label.removeprefix(UNKNOWN) for group in groups for label in group))
+    groups = [(v,) if isinstance(v, str) else v for v in values if v is not None]
+    marked = dict.fromkeys(chain.from_iterable(groups))
+    return list(dict.fromkeys(label.removeprefix(UNKNOWN) for label in marked))
 
 
 def _implied(
@@ -50,16 +52,21 @@ def _implied(
     return [c for c in candidates if c and not match([c], truth, settings.exact_labels)][:1]
 
 
-def _true_classes(keys: Rows, settings: Settings) -> list[str]:
-    truth = distinct_labels(keys.truth)
+def _true_classes(truth: Sequence[str], settings: Settings) -> list[str]:
     return in_order(truth if settings.exact_labels or settings.labels else without_doubles(truth))
 
 
 def seen_classes(keys: Rows, settings: Settings, grades: Sequence[str] = ()) -> tuple[str, ...]:
     """The classes that were listed, or else those that these rows show."""
+    truth = _true_classes(distinct_labels(keys.truth), settings)
+    return _classes(truth, distinct_labels(keys.pred), settings, grades)
+
+
+def _classes(
+    truth: Sequence[str], predicted: Sequence[str], settings: Settings, grades: Sequence[str]
+) -> tuple[str, ...]:
     if settings.labels:
         return settings.labels
-    truth, predicted = _true_classes(keys, settings), distinct_labels(keys.pred)
     meant = translations(predicted, settings)
     predicted = [meant.get(said, said) for said in predicted]
     return tuple(in_order([*truth, *_implied(truth, predicted, settings, grades)]))
@@ -89,7 +96,8 @@ def _pairs(
 
 
 def with_classes(part: Part, settings: Settings, grades: Sequence[str]) -> Meaning:
-    truth, predicted = _true_classes(part.keys, settings), distinct_labels(part.keys.pred)
+    typed, predicted = distinct_labels(part.keys.truth), distinct_labels(part.keys.pred)
+    truth = _true_classes(typed, settings)
     exact = settings.exact_labels
     if not exact:
         check_one_spelling(
@@ -106,8 +114,8 @@ def with_classes(part: Part, settings: Settings, grades: Sequence[str]) -> Meani
             f"no row has any true label.\nCheck the column given as {option('true')}, or list the "
             f"labels with {option('labels')} if none of them applies to any row."
         )
-    labels = seen_classes(part.keys, settings, grades)
-    true_class = match(in_order(distinct_labels(part.keys.truth)), labels, exact)
+    labels = _classes(truth, predicted, settings, grades)
+    true_class = match(in_order(typed), labels, exact)
     if unlisted := [label for label in truth if label not in true_class]:
         if not settings.multilabel and set(unlisted) <= {"-100", "255"}:
             check_no_padding(truth, predicted, replace(settings, scores=()))

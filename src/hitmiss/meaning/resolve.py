@@ -3,7 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from itertools import repeat
+from operator import is_not
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,7 +15,8 @@ from hitmiss.counting.mass import Mass
 from hitmiss.counting.part import Part, mass_of, mass_of_rows
 from hitmiss.counting.rows import UNKNOWN, Coded, Rows
 from hitmiss.counting.scores import ScoreRows
-from hitmiss.counting.tables import Evidence, LabelSets, Pairs, Scored
+from hitmiss.counting.sets import LabelSets, Sets
+from hitmiss.counting.tables import Evidence, Pairs, Scored
 from hitmiss.counting.tasks import MULTICLASS, MULTILABEL
 from hitmiss.formulas.arrays import Bools, Floats, Ints
 from hitmiss.formulas.forecasts import Forecasts
@@ -27,7 +30,7 @@ class ScoredRows(NamedTuple):
     values: Floats
     outcomes: np.ndarray  # see `Task.outcomes`
     mass: Mass
-    known: Bools | None = None  # see `Resolved.known`
+    known: Bools | None = None  # like `outcomes`: all but `Resolved.unknown`
     amounts: Mapping[str, Floats] = {}  # of a part's rows; see `Rows.amounts`
     order: Ints | None = None  # see `Scoring.order`; reordering all of `values` would double them
 
@@ -77,22 +80,22 @@ class Resolved:
     mass: Mass
     held: ScoreRows | None = None  # a part's scores, of which a cell has many
 
-    def _classes(self, column: Coded, index: Mapping[str, int]) -> np.ndarray:
+    def _classes(self, column: Coded, index: Mapping[str, int]) -> Any:
         return self.meaning.task.classes(column, index, len(self.meaning.labels))
 
     @cached_property
-    def truth(self) -> np.ndarray:
+    def truth(self) -> Any:
         """See `Task.classes`."""
         return self._classes(self.keys.truth, self.meaning.truth)
 
     @cached_property
-    def known(self) -> Bools | None:
-        """Of sets of labels: those that are known to apply or not to, unless all are."""
+    def unknown(self) -> Sets | None:
+        """Of sets of labels: those that may or may not apply, if there can be any."""
         if not self.meaning.settings.partial:
             return None
         marks = {UNKNOWN + label: place for label, place in self.meaning.truth.items()}
         # A family applies if one of its labels does, whatever is known of the others.
-        return np.asarray(~self._classes(self.keys.truth, marks) | self.truth)
+        return self._classes(self.keys.truth, marks) > self.truth
 
     def hits(self, place: int) -> Bools:
         """The entries that are truly of one class."""
@@ -122,13 +125,13 @@ class Resolved:
         pred = self._classes(said, index)
         if not meaning.task.of_sets:
             return Pairs(len(meaning.labels), self.truth, pred, self.mass, meaning.adjusted)
-        answered = said.translate({None: 0}) < 0
+        answered = np.fromiter(map(is_not, said.values, repeat(None)), bool)[said.codes]
         strays = _strays(said, index) if meaning.task is MULTILABEL else None
-        pred = pred if self.known is None else pred & self.known
-        return LabelSets(self.truth, pred, answered, self.mass, strays, self.known)
+        pred = pred if self.unknown is None else pred > self.unknown
+        return LabelSets(self.truth, pred, answered, self.mass, strays, self.unknown)
 
     @property
-    def pred(self) -> np.ndarray:
+    def pred(self) -> Any:
         return self.decisions.pred
 
     @cached_property
@@ -162,10 +165,11 @@ class Resolved:
         if meaning.scoring is None or not (self.held or self.usable.any()):
             return None
         outcomes = meaning.task.outcomes(self.truth, own, len(meaning.labels))
+        known = None if self.unknown is None else ~self.unknown.toarray()
         if self.held is None:
             assert self.oriented is not None
             kept = slice(None) if self.usable.all() else self.usable
-            known = None if self.known is None else self.known[kept]
+            known = None if known is None else known[kept]
             return ScoredRows(self.oriented[kept], outcomes[kept], self.mass.take(kept), known)
         rows, fold, said_own = self.held.in_fixed_order(), self.mass.fold, None
         if owner is not None:
@@ -177,7 +181,7 @@ class Resolved:
         values = (
             meaning.scoring.oriented(rows.values, own, said_own) if order is None else rows.values
         )
-        known = None if self.known is None else rows.by_row(self.known)
+        known = None if known is None else rows.by_row(known)
         found = ScoredRows(values, rows.by_row(outcomes), mass, known, rows.amounts, order)
         return found if rows else None
 

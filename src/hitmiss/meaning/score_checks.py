@@ -45,7 +45,7 @@ def _follows_scores(part: Part, meaning: Meaning) -> bool:
         return False
     columns, truth = np.array(scoring.columns, np.intp), resolve(part, meaning).truth
     if meaning.task is MULTILABEL:
-        return submissions.is_reached(scores, truth[:, np.argsort(columns)])
+        return submissions.is_reached(scores, truth.toarray()[:, np.argsort(columns)])
     if meaning.task is BINARY and submissions.is_cut(scores, truth):
         return True
     return scoring.competing and submissions.is_highest(scores, columns[truth])

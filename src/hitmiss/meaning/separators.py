@@ -35,7 +35,8 @@ class Separators:
         listing = any(len(single.intersection(v.split())) > 1 for v in preds if isinstance(v, str))
         spaced = (marks[0] == " " or listing) and set(marks) <= {" ", ""}
         truth, pred = (" " if spaced else mark.strip() for mark in marks)
-        known = declared.union(*(_set(value, truth, declared) or () for value in truths))
+        joined = [value for value in truths if isinstance(value, str) and value not in declared]
+        known = single.union(split_labels(truth.join(joined), truth) if truth else joined)
         return cls(truth, pred, declared, known)
 
     def split(self, rows: Rows) -> Rows:

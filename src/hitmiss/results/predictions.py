@@ -5,7 +5,6 @@ import json
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -60,7 +59,8 @@ class Predictions:
         resolved = resolve(rows, meaning)
         for role, said in (("label", resolved.truth), ("prediction", resolved.pred)):
             if meaning.task is MULTILABEL:
-                lists = [json.dumps([*compress(labels, row)], ensure_ascii=False) for row in said]
+                sets = ([labels[at] for at in row] for row in said.tolil().rows)
+                lists = [json.dumps(own, ensure_ascii=False) for own in sets]
                 columns[role] = np.array([spell(text) for text in lists], object)
             else:
                 columns[role] = names[said]

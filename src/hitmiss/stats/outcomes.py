@@ -13,7 +13,8 @@ import numpy as np
 
 from hitmiss.counting.cells import number_cells
 from hitmiss.counting.mass import Mass, PerTable
-from hitmiss.counting.tables import LabelSets, Pairs
+from hitmiss.counting.sets import BLANK_NEGATIVE, FP, INSTEAD_OF, TN, LabelSets, Marks
+from hitmiss.counting.tables import Pairs
 from hitmiss.formulas.arrays import Floats, divide, group_sum
 from hitmiss.formulas.counts import Counts
 from hitmiss.stats import design
@@ -68,21 +69,10 @@ class OutcomeMoments:
     @cached_property
     def products(self) -> Floats:
         """(classes, 6, 6): the sums, over clusters, of one outcome's weight times another's."""
-        if isinstance(self.table, Pairs):
-            return _pair_products(self.table).reshape(*self.weights.shape[1:], 6, 6)
-        assert self.mass.fold is not None
-        fold, folds = self.mass.fold, int(self.mass.fold.max(initial=0)) + 1
-        products = np.empty((self.weights.shape[1], 6, 6))
-        for label in range(len(products)):
-            cells = np.array([outcome[:, label] for outcome in self._label_outcomes])
-            totals = group_sum(fold, cells * self.mass.weight, folds)
-            products[label] = totals @ totals.T
-        return products
-
-    @cached_property
-    def _label_outcomes(self) -> tuple[np.ndarray, ...]:
-        assert isinstance(self.table, LabelSets)
-        return self.table.outcomes()
+        table = self.table
+        if isinstance(table, LabelSets):
+            return _set_products(table)
+        return _products(table, _marks(table)).reshape(*self.weights.shape[1:], 6, 6)
 
     @cached_property
     def mistakes(self) -> Floats:
@@ -220,9 +210,7 @@ class OutcomeMoments:
     def by_cell(self, slopes: Floats) -> Floats:
         """Slopes by the counts, turned into slopes by the weight of each cell of the table."""
         if isinstance(self.table, LabelSets):
-            pairs = zip(self._label_outcomes, slopes, strict=True)
-            terms = (np.einsum("ij,j->i", cell, slope) for cell, slope in pairs if slope.any())
-            return np.asarray(sum(terms, np.zeros(len(self.mass))))
+            return self.table.sums(slopes)
         tp, fp, fn, tn, blank_positive, blank_negative = slopes
         mass, table = self.mass, self.table
         truth, pred = mass.keyed(table.truth), mass.keyed(table.pred)
@@ -296,25 +284,40 @@ def _least_of_others(values: Floats) -> Floats:
     return np.asarray(np.where(values == least, second, least))
 
 
-def _pair_products(table: Pairs) -> Floats:
-    """`products`, from only those pairs of a cluster and a class that have a row."""
-    mass, weight, classes = table.mass, table.mass.weight, table.classes
+def _marks(table: Pairs) -> Marks:
+    blank = ~table.answered
+    wrong = np.flatnonzero(~(table.right | blank))
+    outcome = np.append(np.where(blank, 4, 2 * ~table.right), np.full(len(wrong), FP))
+    cell, label = np.append(np.arange(len(blank)), wrong), np.append(table.truth, table.pred[wrong])
+    return Marks(cell, label, outcome)
+
+
+def _set_products(table: LabelSets) -> Floats:
+    products = _products(table, table.marks)[:, 0]
+    if table.blank_is_wrong:
+        moved = np.eye(6)[table.counted_as]
+        products = moved.T @ products @ moved
+    if table.stray is not None:
+        products = np.pad(products, ((0, 1), (0, 0), (0, 0)))
+        products[-1, FP, FP] = np.square(table.mass.by_fold(table.stray)).sum()
+    return products
+
+
+def _products(table: Pairs | LabelSets, marks: Marks) -> Floats:
+    """`products` by table, from only those pairs of a cluster and a class that have a row."""
+    mass, classes, answered = table.mass, table.classes, table.answered
     assert mass.fold is not None
-    right, blank = table.truth == table.pred, table.pred == classes
-    wrong, fold = ~(right | blank), mass.keyed(mass.fold).astype(np.int64)
-    whole = np.array([mass.by_fold(~blank), mass.by_fold(blank)]).reshape(2, mass.folds, -1)
+    whole = np.array([mass.by_fold(answered), mass.by_fold(~answered)]).reshape(2, mass.folds, -1)
     tables = whole.shape[-1]
-    keys = np.concatenate([fold * classes + table.truth, (fold * classes + table.pred)[wrong]])
+    keys = mass.keyed(mass.fold).astype(np.int64)[marks.cell] * classes + marks.label
     meeting, sample = number_cells([(keys, whole[0].size * classes)])
-    meetings = keys[sample]
-    outcome = np.concatenate([2 * wrong + 4 * blank, np.ones(wrong.sum(), dtype=np.int64)])
-    totals = group_sum(
-        outcome * len(meetings) + meeting, np.append(weight, weight[wrong]), 6 * len(meetings)
-    ).reshape(6, -1)
+    meetings, key = keys[sample], marks.outcome.astype(np.int64) * len(sample) + meeting
+    totals = group_sum(key, mass.weight[marks.cell], 8 * len(sample)).reshape(8, -1)
     # A class that a cluster never meets has all of that cluster's rows as negatives.
     met_fold, met_class = np.divmod(meetings, classes)
     met, place = whole.reshape(2, -1)[:, met_fold], met_class * tables + met_fold % tables
-    totals[3], totals[5] = met[0] - totals[:3].sum(axis=0), met[1] - totals[4]
+    for usual, rows in zip((TN, BLANK_NEGATIVE), met, strict=True):
+        totals[usual] = rows - sum(totals[outcome] for outcome in INSTEAD_OF[usual])
 
     def by_class(columns: Floats) -> Floats:
         sums = np.zeros((classes * tables, len(columns), len(columns)))
@@ -322,6 +325,6 @@ def _pair_products(table: Pairs) -> Floats:
             sums[:, i, j] = sums[:, j, i] = np.bincount(place, columns[i] * columns[j], len(sums))
         return sums.reshape(classes, tables, *sums.shape[1:])
 
-    products = by_class(totals)
+    products = by_class(totals[:6])
     products[..., 3::2, 3::2] += np.einsum("ift,jft->tij", whole, whole) - by_class(met)
     return products

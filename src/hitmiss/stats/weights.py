@@ -6,7 +6,8 @@ import numpy as np
 
 from hitmiss.counting.cells import number_cells
 from hitmiss.counting.mass import PerTable
-from hitmiss.counting.tables import LabelSets, Pairs
+from hitmiss.counting.sets import LabelSets
+from hitmiss.counting.tables import Pairs
 from hitmiss.formulas.arrays import Floats, Ints, divide, group_sum
 from hitmiss.formulas.counts import Counts
 from hitmiss.stats.influence import widening

@@ -6,18 +6,39 @@ import numpy as np
 
 from hitmiss.analysis.slicing.bins import Slicing
 from hitmiss.counting.mass import Mass
-from hitmiss.counting.tables import LabelSets, Pairs
-from hitmiss.formulas.arrays import Bools, Ints, divide
+from hitmiss.counting.sets import LabelSets, entries
+from hitmiss.counting.tables import Pairs
+from hitmiss.formulas.arrays import Bools, Floats, Ints, divide
 from hitmiss.measures.decisions.resampled import differing_rows
 from hitmiss.results.comparison import Change, Changes
 
 
-def _grouped(group: Ints, size: int, was: Bools, now: Bools, mass: Mass) -> list[Change]:
+def _totals(group: Ints, size: int, was: Bools, now: Bools, mass: Mass) -> Floats:
+    """(2, size, 4): rows and weight that stayed wrong, were fixed, broke and stayed right."""
     cells = mass.grouped(group.astype(np.intp) * 4 + (was * np.uint8(2) + now), size * 4)
-    wrong, fixed, broken, right = cells.rows.reshape(size, 4).round().astype(np.int64).T.tolist()
-    weight = cells.weight.reshape(size, 4)
+    return np.reshape([cells.rows, cells.weight], (2, size, 4))
+
+
+def _listed(totals: Floats) -> list[Change]:
+    rows, weight = totals
+    wrong, fixed, broken, right = rows.round().astype(np.int64).T.tolist()
     net = np.nan_to_num(divide(weight[:, 1] - weight[:, 2], weight.sum(axis=1))).tolist()
     return [Change(*row) for row in zip(fixed, broken, right, wrong, net, strict=True)]
+
+
+def _grouped(group: Ints, size: int, was: Bools, now: Bools, mass: Mass) -> list[Change]:
+    return _listed(_totals(group, size, was, now, mass))
+
+
+def _by_label(old: LabelSets, new: LabelSets) -> list[Change]:
+    """A label is right on every answered row, but for those where the sets differ in it."""
+    slips = (old.truth != old.pred) * np.uint8(1) + (new.truth != new.pred) * np.uint8(2)
+    cell, label = entries(slips)
+    mass, was, now = old.mass.take(cell), old.answered[cell], new.answered[cell]
+    usual = _totals(np.zeros(len(old.mass), np.intp), 1, old.answered, new.answered, old.mass)
+    rest = usual - _totals(label, old.classes, was, now, mass)
+    was, now = was & (slips.data == 2), now & (slips.data == 1)
+    return _listed(rest + _totals(label, old.classes, was, now, mass))
 
 
 def _whole(was: Bools, now: Bools, mass: Mass) -> Change:
@@ -36,8 +57,7 @@ def changes(
 ) -> Changes:
     was, now, mass = old.right, new.right, old.mass
     if isinstance(old, LabelSets) and isinstance(new, LabelSets):
-        before, after = (((t.truth == t.pred) & t.answered[:, None]).T for t in (old, new))
-        classes = [_whole(*pair, mass) for pair in zip(before, after, strict=True)]
+        classes = _by_label(old, new)
     else:
         classes = _grouped(old.truth.astype(np.intp), len(labels), was, now, mass)
     slices = {

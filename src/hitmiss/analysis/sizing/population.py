@@ -8,7 +8,8 @@ import numpy as np
 
 from hitmiss.counting.mass import Mass
 from hitmiss.counting.part import FOLDS
-from hitmiss.counting.tables import Evidence, LabelSets, Scored
+from hitmiss.counting.sets import LabelSets
+from hitmiss.counting.tables import Evidence, Scored
 from hitmiss.formulas.arrays import Floats, Ints
 from hitmiss.formulas.metric import Metric
 from hitmiss.measures.registry import needs_scores

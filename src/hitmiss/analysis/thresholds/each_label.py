@@ -16,7 +16,8 @@ from hitmiss.analysis.thresholds.goal import Goal
 from hitmiss.analysis.thresholds.outcome import GoalOutcome, stretched
 from hitmiss.analysis.thresholds.scores import ThresholdProblem
 from hitmiss.counting.calls import DEFAULT_THRESHOLD
-from hitmiss.counting.tables import Evidence, LabelSets
+from hitmiss.counting.sets import LabelSets
+from hitmiss.counting.tables import Evidence
 from hitmiss.counting.tasks import MULTILABEL
 from hitmiss.errors import InputError, listed, quoted
 from hitmiss.estimate import Estimate
@@ -69,8 +70,8 @@ def _decided(model: CountedModel, thresholds: Mapping[str, float]) -> Evidence |
     places = [model.meaning.labels.index(label) for label in thresholds]
     known = None if rows.known is None else rows.known[:, places]
     pred = rows.oriented()[:, places] >= np.array([*thresholds.values()])
-    pred, answered = pred if known is None else pred & known, np.ones(len(pred), bool)
-    sets = LabelSets(rows.outcomes[:, places].astype(bool), pred, answered, rows.mass, None, known)
+    truth = rows.outcomes[:, places].astype(bool)
+    sets = LabelSets.of(truth, pred, np.ones(len(pred), bool), rows.mass, known)
     return Evidence(MULTILABEL, tuple(thresholds), None, sets)
 
 

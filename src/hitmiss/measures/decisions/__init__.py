@@ -7,8 +7,9 @@ import numpy as np
 
 from hitmiss.advice import option
 from hitmiss.counting.mass import PerTable
+from hitmiss.counting.sets import LabelSets
 from hitmiss.counting.stack import stacked
-from hitmiss.counting.tables import Evidence, LabelSets, Pairs
+from hitmiss.counting.tables import Evidence, Pairs
 from hitmiss.counting.tasks import MULTILABEL, SPANS
 from hitmiss.estimate import Estimate
 from hitmiss.formulas import rates

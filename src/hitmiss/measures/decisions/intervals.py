@@ -9,7 +9,7 @@ import numpy as np
 
 from hitmiss.counting.blocks import blocks
 from hitmiss.counting.mass import PerTable
-from hitmiss.counting.tables import LabelSets
+from hitmiss.counting.sets import LabelSets
 from hitmiss.formulas import agreement, multilabel, ordinal, rates
 from hitmiss.formulas.arrays import Bools, Floats, divide
 from hitmiss.formulas.averages import averaged, class_values, row_values
@@ -154,7 +154,7 @@ def _over_rows(outcomes: OutcomeMoments, metric: Metric, rows: RowCounts, _: flo
         # A predicted label that is none of the known ones is one more decision on its row.
         decisions = rows.labels.total
         mass = replace(mass, weight=mass.weight * decisions, square=mass.square * decisions**2)
-        values, reach = rows.mistakes / decisions, outcomes.together / outcomes.table.truth.shape[1]
+        values, reach = rows.mistakes / decisions, outcomes.together / outcomes.table.classes
     else:
         values = (rows.mistakes == 0).astype(np.float64)
     return mean_share(values, mass, outcomes.confidence, reach).bounds(outcomes.confidence)

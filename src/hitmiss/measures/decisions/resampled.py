@@ -3,13 +3,15 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
 from hitmiss.counting.cells import merge_alike
 from hitmiss.counting.mass import Mass
-from hitmiss.counting.tables import Evidence, LabelSets, Pairs
-from hitmiss.formulas.arrays import Bools, Floats, Ints, group_sum
+from hitmiss.counting.sets import LabelSets, Sets, as_sets, has_label, on_top, set_sizes
+from hitmiss.counting.tables import Evidence, Pairs
+from hitmiss.formulas.arrays import Bools, Floats, Ints
 from hitmiss.formulas.counts import Counts
 from hitmiss.formulas.metric import Metric, Reads
 from hitmiss.formulas.multilabel import RowCounts
@@ -24,21 +26,24 @@ from hitmiss.stats.contrasts import McNemar, Resampled
 DRAWS, UNITS = (500, 10_000), (128, 1024)
 BUDGET = 1_000_000
 BLOCK = 1 << 17
+SPARSE = 0.1  # the share of entries below which a sparse product is the faster
 
 Decisions = Pairs | LabelSets
 Reweigh = Callable[[Floats], DecisionTable]  # given multipliers of shape (variants, units)
 
 
 def differing_rows(old: Decisions, new: Decisions) -> Bools:
-    differs = (old.pred != new.pred).reshape(len(old.mass), -1).any(axis=1)
+    differs = old.pred != new.pred
     if isinstance(old, LabelSets) and isinstance(new, LabelSets):
         before, after = (0 if table.stray is None else table.stray for table in (old, new))
-        differs |= before != after
+        differs = (set_sizes(differs) > 0) | (before != after)
+        if old.blank_is_wrong or new.blank_is_wrong:
+            differs |= old.answered != new.answered
     return np.asarray(differs | (old.right != new.right))
 
 
 def _of_class(table: Decisions, place: int) -> Bools:
-    return np.asarray(table.truth == place if isinstance(table, Pairs) else table.truth[:, place])
+    return table.truth == place if isinstance(table, Pairs) else has_label(table.truth, place)
 
 
 def _trials(metric: Metric, table: Decisions, positive: int | None) -> tuple[Bools, Bools] | None:
@@ -50,12 +55,12 @@ def _trials(metric: Metric, table: Decisions, positive: int | None) -> tuple[Boo
     if isinstance(table, Pairs):
         flagged, answered = table.pred == positive, table.pred < table.classes
     else:
-        flagged, answered = table.pred[:, positive], table.answered
+        flagged, answered = has_label(table.pred, positive), table.answered
     truth = _of_class(table, positive)
     right = answered & (flagged == truth)
     counted = truth if metric.name in ("recall", "fnr") else ~truth
-    if isinstance(table, LabelSets) and table.known is not None:
-        counted = counted & table.known[:, positive]
+    if isinstance(table, LabelSets) and table.unknown is not None:
+        counted = counted & ~has_label(table.unknown, positive)
     return counted, right if metric.higher_is_better else ~right
 
 
@@ -87,7 +92,7 @@ def _imagined(old: Decisions, changed: Bools, evidence: Evidence) -> Decisions:
     if isinstance(old, Pairs):
         support = np.bincount(old.truth, mass.weight, size)
     else:
-        support = np.einsum("i,ij->j", mass.weight, old.truth)
+        support = mass.weight @ old.truth
     ranked = np.lexsort((support, support == 0)).tolist()
     common = int(size - 1 - support[::-1].argmax())
     mixed = set()
@@ -105,57 +110,71 @@ def _imagined(old: Decisions, changed: Bools, evidence: Evidence) -> Decisions:
     if isinstance(old, Pairs):
         return Pairs(size, truth, pred, weight)
     sets = [places[:, None] == np.arange(size) for places in (truth, pred)]
-    return LabelSets(sets[0], sets[1], np.ones(len(truth), bool), weight)
+    return LabelSets.of(sets[0], sets[1], np.ones(len(truth), bool), weight)
 
 
 def _keys(table: Decisions) -> list[Ints]:
     if isinstance(table, Pairs):
         return [table.truth, table.pred]
-    flags = [table.truth, table.pred, table.answered, table.known]
-    packed = np.packbits(np.column_stack([each for each in flags if each is not None]), axis=1)
-    return [*packed.T, *([] if table.stray is None else [table.stray.astype(np.intp)])]
+    keys = [_ranked(table.truth), _ranked(table.pred), table.answered.astype(np.intp)]
+    if table.unknown is not None:
+        keys.append(len(table.mass) - _ranked(table.unknown))
+    return keys + ([] if table.stray is None else [table.stray.astype(np.intp)])
+
+
+def _ranked(sets: Sets) -> Ints:
+    """Each set's rank, as if it were a binary number whose highest digit is the first label."""
+    digits = (sets.shape[1] - sets.indices).astype(">u4").tobytes()
+    words = [
+        digits[start:end] for start, end in pairwise((4 * sets.indptr.astype(np.intp)).tolist())
+    ]
+    rank = {word: place for place, word in enumerate(sorted(set(words)))}
+    return np.fromiter(map(rank.get, words), np.intp)
 
 
 def _pieces(units: Units, rows: Decisions, imagined: Decisions) -> tuple[Decisions, Ints]:
     """A model's pieces followed by imagined rows, each a unit of its own; and their units."""
-    weight = np.concatenate([units.weight, imagined.mass.weight])
-    unit = np.concatenate([units.unit, len(units.trials) + np.arange(len(imagined.mass))])
-    truth: np.ndarray = np.concatenate([rows.truth[units.row], imagined.truth])
-    pred: np.ndarray = np.concatenate([rows.pred[units.row], imagined.pred])
-    mass = Mass.of_counts(weight)
+    mass, more = Mass.of_counts(np.append(units.weight, imagined.mass.weight)), len(imagined.mass)
+    unit = np.concatenate([units.unit, len(units.trials) + np.arange(more)])
+    join = np.append if isinstance(rows, Pairs) else on_top
+    truth, pred = (
+        join(rows.truth[units.row], imagined.truth),
+        join(rows.pred[units.row], imagined.pred),
+    )
     if isinstance(rows, Pairs):
         return Pairs(rows.classes, truth, pred, mass), unit
-    more = len(imagined.mass)
     answered = np.append(rows.answered[units.row], np.ones(more, bool))
     stray = None if rows.stray is None else np.append(rows.stray[units.row], np.zeros(more))
-    known = (
-        None
-        if rows.known is None
-        else np.pad(rows.known[units.row], ((0, more), (0, 0)), constant_values=True)
-    )
-    return LabelSets(truth, pred, answered, mass, stray, known), unit
+    none = as_sets((more, rows.classes))
+    unknown = None if rows.unknown is None else on_top(rows.unknown[units.row], none)
+    return LabelSets(truth, pred, answered, mass, stray, unknown, rows.blank_is_wrong), unit
+
+
+def _product(totals: Floats) -> Callable[[Floats], Floats]:
+    """Multipliers times a table of units by classes. Among many classes, a unit meets few."""
+    if totals.size < BLOCK or np.count_nonzero(totals) > SPARSE * totals.size:
+        return lambda times: times @ totals
+    from scipy.sparse import csr_array
+
+    by_class = csr_array(totals.T)
+    return lambda times: np.ascontiguousarray((by_class @ times.T).T)
 
 
 def _class_counts(table: Decisions, unit: Ints) -> Reweigh:
     weight, units = table.mass.weight, int(unit.max()) + 1
-    if isinstance(table, Pairs):
-        shape = units, table.classes
+    if isinstance(table, LabelSets):
+        cells = [*map(_product, table.counts_by(unit, units).cells())]
+        return lambda times: Counts(*(cell(times) for cell in cells))
 
-        def total(side: Ints, cells: Bools) -> Floats:
-            return by_unit(unit[cells], side[cells], weight[cells], shape)
+    def total(side: Ints, cells: Bools) -> Floats:
+        return by_unit(unit[cells], side[cells], weight[cells], (units, table.classes))
 
-        right, blank = table.truth == table.pred, table.pred == table.classes
-        wrong = ~(right | blank)
-        sides = (table.truth, right), (table.pred, wrong), (table.truth, wrong)
-        parts = [total(*side) for side in (*sides, (table.truth, blank))]
-        return lambda times: Counts.of_classes(*(times @ part for part in parts))
-
-    def of_label(count: np.ndarray) -> Floats:
-        has = np.flatnonzero(count)
-        return group_sum(unit[has], weight[has] * count[has], units)
-
-    cells = [np.stack([*map(of_label, outcome.T)], axis=1) for outcome in table.outcomes()]
-    return lambda times: Counts(*(times @ cell for cell in cells))
+    right, blank = table.truth == table.pred, table.pred == table.classes
+    wrong = ~(right | blank)
+    sides = [(table.truth, right), (table.pred, wrong), (table.truth, wrong)]
+    sides += [(table.truth, blank)] * bool(blank.any())
+    parts = [_product(total(*side)) for side in sides]
+    return lambda times: Counts.of_classes(*(part(times) for part in parts))
 
 
 def _reweigh(reads: Reads, table: Decisions, unit: Ints, scale: Floats | None) -> Reweigh:
