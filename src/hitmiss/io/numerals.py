@@ -60,6 +60,8 @@ def has_decimal(text: str, mark: str) -> bool:
 def shows_decimal(cells: pa.Array, mark: str) -> bool:
     """Whether some cell of a string array shows this to be the decimal mark, as 1.234.567 does
     for the comma."""
+    if any(text and text.isascii() and has_decimal(text, mark) for text in cells[:8].to_pylist()):
+        return True  # sooner than a pattern is compiled
     import pyarrow.compute as pc
 
     text = pc.utf8_trim(cells, " \t%\xa0\u202f")
@@ -109,6 +111,14 @@ def matching(text: pa.Array, pattern: str) -> NDArray[np.bool_]:
     import pyarrow.compute as pc
 
     return np.where(nulls(text), False, to_numpy(pc.match_substring_regex(text, pattern)))
+
+
+def has_comma(text: pa.Array) -> bool:
+    """Whether some cell of a string array does. Its bytes are much quicker to search."""
+    data = text.buffers()[-1] if text.type in (pa.string(), pa.large_string()) else None
+    if data is not None and ord(",") not in np.frombuffer(data, np.uint8):
+        return False
+    return bool(matching(text, ",").any())
 
 
 def _fails(text: pa.Array, pattern: str) -> NDArray[np.bool_]:

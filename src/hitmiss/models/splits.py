@@ -112,7 +112,9 @@ def checked(truth: Labelled, pairs: Iterable[Any]) -> list[Split]:
     rows, cluster = np.arange(len(truth)), truth.rows.cluster
     splits = []
     for number, (train, test) in enumerate(pairs, 1):
-        split = Split(rows[train], np.unique(rows[test]))
+        held_out = np.zeros(len(rows), bool)
+        held_out[rows[test]] = True
+        split = Split(rows[train], np.flatnonzero(held_out))
         if not len(split.test) or not len(split.train):
             raise InputError(f"split {number} has an empty side.\nUse another splitter.")
         if shared := int(np.isin(split.test, split.train).sum()):

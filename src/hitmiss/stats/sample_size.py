@@ -1,7 +1,7 @@
 """The smallest sample that meets an aim often enough, found by simulation."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -13,12 +13,13 @@ from hitmiss.stats.design import generator, rounded_up
 FIRST = 400  # the size that is tried first
 LARGEST = 10**9
 ROUGH_DRAWS = 30
+AT_ONCE = 100  # samples, whose intervals are then worked out together
 ROUNDS = 12
 LONGEST_STEP = 30.0  # as a factor of the size
 
-# For a new sample of some size: how far its interval reaches, over how far it may. Up to 1 meets
-# the aim, and no interval is infinite. It shrinks about as the root of the size.
-Reach = Callable[[int, np.random.Generator], float]
+# For each of so many new samples of some size: how far its interval reaches, over how far it may.
+# Up to 1 meets the aim, and no interval is infinite. It shrinks about as the root of the size.
+Reach = Callable[[int, int, np.random.Generator], Sequence[float]]
 
 
 class Size(NamedTuple):
@@ -60,7 +61,8 @@ def smallest_size(reach: Reach, power: float, draws: int, most: int, seed: int) 
     @cache
     def drawn(size: int, count: int) -> Floats:
         rng = generator(seed)
-        return np.array([reach(size, rng) for _ in range(count)])
+        counts = (min(count - done, AT_ONCE) for done in range(0, count, AT_ONCE))
+        return np.concatenate([reach(some, size, rng) for some in counts])
 
     def simulate(size: int, count: int = draws) -> Floats:
         return drawn(min(size, most), count) * math.sqrt(min(most / size, 1))

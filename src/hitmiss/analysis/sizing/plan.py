@@ -1,6 +1,6 @@
 """`plan`: how many rows must be labelled?"""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any, Unpack, cast
 
@@ -11,13 +11,14 @@ from hitmiss.analysis.refusals import answered_wrongly
 from hitmiss.analysis.report import Plan
 from hitmiss.analysis.sizing.aims import Aim, make_aims, with_judge
 from hitmiss.analysis.sizing.judged import RATE, corrected_rate
-from hitmiss.analysis.sizing.population import Models, mass_of
+from hitmiss.analysis.sizing.population import FEW_CELLS, Models, mass_of
 from hitmiss.analysis.sizing.sources import (
     Basis,
     check_number,
     from_pilot,
     from_values,
 )
+from hitmiss.counting.tables import Evidence
 from hitmiss.errors import InputError, counted, quoted
 from hitmiss.estimate import Estimate
 from hitmiss.formulas.capacity import AT_TOP
@@ -25,7 +26,7 @@ from hitmiss.formulas.metric import Metric
 from hitmiss.keywords import public
 from hitmiss.measures.differences import differences
 from hitmiss.measures.losses import with_sums
-from hitmiss.measures.registry import estimate_metrics
+from hitmiss.measures.registry import estimate_metrics, estimate_slices
 from hitmiss.options.functions import PlanOptions, ReportOptions
 from hitmiss.progress import progress
 from hitmiss.results.parts import Finding
@@ -41,14 +42,20 @@ FEWEST_MISSES = 20  # a high power takes more draws, so that this many miss the 
 MOST_POWER = 0.99
 
 
-def _measured(models: Models, metric: Metric, level: Level) -> Estimate:
-    """What a report would give, or for two models a comparison."""
-    if metric is RATE:
-        return corrected_rate(models[0], mass_of(models[0]).rows, level)
-    if len(models) == 1:
-        return estimate_metrics(with_sums(models[0], [metric]), [metric], level)[metric.name]
-    old, new = models
-    return differences(old, {"": (new, [metric])}, mass_of(old), level)[""][metric.name]
+def _measured(samples: Iterable[Models], metric: Metric, level: Level) -> Iterator[Estimate]:
+    """What a report would give on each, in any order; or for two models a comparison."""
+    together = []
+    for *old, new in samples:
+        if metric is RATE:
+            yield corrected_rate(new, mass_of(new).rows, level)
+        elif old:
+            yield differences(old[0], {"": (new, [metric])}, mass_of(new), level)[""][metric.name]
+        elif new.decisions is None or len(new.decisions.mass) > FEW_CELLS:
+            yield estimate_metrics(with_sums(new, [metric]), [metric], level)[metric.name]
+        else:
+            together.append(new)
+    if together:
+        yield from (own[metric.name] for own in estimate_slices(together, [metric], level))
 
 
 def _subject(aim: Aim, paired: bool) -> str:
@@ -82,28 +89,31 @@ def _need(aim: Aim, basis: Basis, power: float, level: Level) -> Need:
     if aim.sign and not aim.judged:  # a gate counts a row without an answer as wrong
         *old, new = population.models
         population = replace(population, models=(*old, answered_wrongly(new, metric, by_row=True)))
-    seen = _measured(population.models, metric, level)
+    (seen,) = _measured([population.models], metric, level)
     if pilot:
         _check_pilot(seen, aim, basis)
     name, expected = _subject(aim, basis.paired), float(seen)
     aim = aim.given(expected, name)
 
-    def reach(size: int, rng: np.random.Generator) -> float:
-        advance(1)
-        sample = population.sample(aim.judged or size, rng, unsure=bool(pilot and aim.width))
+    def judged(sample: Evidence, size: int, rng: np.random.Generator) -> Estimate:
+        cells = mass_of(sample).rows.astype(np.int64)
+        labelled = rng.multivariate_hypergeometric(cells, min(size, aim.judged or size))
+        return corrected_rate(sample, labelled.astype(float), level)
+
+    def reach(count: int, size: int, rng: np.random.Generator) -> list[float]:
+        unsure = bool(pilot and aim.width)
+        samples = (population.sample(aim.judged or size, rng, unsure) for _ in range(count))
         if aim.judged:
-            cells = mass_of(sample[0]).rows.astype(np.int64)
-            labelled = rng.multivariate_hypergeometric(cells, min(size, aim.judged))
-            return aim.reach(corrected_rate(sample[0], labelled.astype(float), level), expected)
-        found = aim.reach(_measured(sample, metric, level), expected)
-        return found * population.understatement if aim.width else found
+            return [aim.reach(judged(sample[0], size, rng), expected) for sample in samples]
+        factor = population.understatement if aim.width else 1
+        return [aim.reach(each, expected) * factor for each in _measured(samples, metric, level)]
 
     quick = population.mass.plain and len(population.mass) <= 16
     draws = (
         BOOTSTRAP_DRAWS if "bootstrap" in (seen.method or "") else QUICK_DRAWS if quick else DRAWS
     )
     draws = max(draws, round(FEWEST_MISSES / (1 - power)))
-    with progress(f"Planning for {name}") as advance:
+    with progress(f"Planning for {name}"):
         size = smallest_size(
             reach, power, draws, LARGEST if aim.judged else population.most, level.seed
         )

@@ -19,6 +19,7 @@ from hitmiss.io.numerals import looks_missing, looks_numeric, parse_numbers
 
 EMPTY = ""  # no real value has this name, since a blank cell is read as no value
 NO_VALUE = "(empty)"  # its name beside the values of other columns
+FEW_EDGES = 24  # are quicker to try one by one than to bisect
 FEW_NUMBERS = 12  # so that months and grades stay as they are
 BINS = 5
 _CODE = re.compile(r"0\d")  # 007 is a name
@@ -78,7 +79,12 @@ class Ranges:
         return replace(self, edges=tuple(sorted({*low[:1], *self.edges, *high[-1:]})))
 
     def places(self, numbers: Floats) -> Ints:
-        return np.searchsorted(self.edges, numbers, side="right")
+        if len(self.edges) > FEW_EDGES:
+            return np.searchsorted(self.edges, numbers, side="right")
+        places = np.full(len(numbers), len(self.edges), np.uint8)
+        for edge in self.edges:
+            places -= numbers < edge
+        return places.astype(np.intp)
 
     def name(self, start: int, stop: int) -> str:
         """What the ranges from `start` to before `stop` are called together."""

@@ -11,7 +11,14 @@ import pyarrow as pa
 from hitmiss.errors import InputError, quoted
 from hitmiss.io.buffers import from_texts, to_numpy
 from hitmiss.io.formats.base import Named
-from hitmiss.io.numerals import TWO_WAYS_ADVICE, Where, looks_missing, matching, shows_decimal
+from hitmiss.io.numerals import (
+    TWO_WAYS_ADVICE,
+    Where,
+    has_comma,
+    looks_missing,
+    matching,
+    shows_decimal,
+)
 from hitmiss.io.table import Batch
 
 _OTHER = {".": ",", ",": "."}
@@ -63,7 +70,7 @@ class DecimalMarks:
         """The same for cells that may be no numbers at all. They change only where they must."""
         texts, values = {}, cells.dictionary
         few = _two_ways(values) if len(values) <= _FEW else None
-        if few != [] and shows_decimal(values[:_FEW], ".") and not matching(values, ",").any():
+        if few != [] and shows_decimal(values[:_FEW], ".") and not has_comma(values):
             return cells  # the rest of the file could not overrule that, so it is not scanned
         for place, text, mark in _two_ways(values) if few is None else few:
             if column not in self._columns or self._columns[column].words:
