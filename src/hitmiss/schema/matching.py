@@ -100,11 +100,17 @@ def pair(left: Ids, right: Ids) -> Pairing:
             raise _id_error(ids, int(repeats.sum()), "a repeated id", ids.first(repeats))
         # A filtered row takes its partner out with it. But where the filter picks one of several
         # stacked models, another model's row must not hide that this one has none.
-        if ids.passing is not None and np.bincount(own[~ids.missing]).max(initial=0) < 2:
+        if ids.passing is not None and _all_differ(own[~ids.missing], len(place)):
             place[own] = rows
         place[place == len(own)] = -1
         places.append(place)
     return Pairing(places[1][codes[0]], places[0][codes[1]])
+
+
+def _all_differ(codes: Ints, size: int) -> bool:
+    seen = np.zeros(size, bool)
+    seen[codes] = True
+    return bool(np.count_nonzero(seen) == len(codes))
 
 
 def _codes(tables: Sequence[Hashes]) -> list[Ints]:
@@ -131,7 +137,7 @@ def _codes(tables: Sequence[Hashes]) -> list[Ints]:
         for whole, own in zip(codes, rows, strict=True):
             whole[own], found = found[: len(own)], found[len(own) :]
 
-    members = list(zip(*[parted(keys) for keys in tables], strict=True))
+    members = list(zip(*each(parted, tables, total), strict=True))
     starts = accumulate((sum(map(len, rows)) for rows in members), initial=0)
     codes: list[Ints] = [np.empty(len(keys), kind) for keys in tables]
     each(encode, list(zip(starts, members, strict=False)), total)

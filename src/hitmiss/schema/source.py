@@ -156,11 +156,11 @@ class Source:
         """The data streams past the truth file, which is held in memory."""
         stage, (data, table) = self.read_plan.stage, self._tables
         ours = Ids.read(data, name, stage.passing(data))
-        keys = join.id_columns(table, name)
+        keys, passing = join.id_columns(table, name), stage.passing(table)
         kept = self.read_plan.columns(TRUTH_FILE)[0] + [c for key, c in extra if key == TRUTH_FILE]
         kept += keys if self.settings.missing == "wrong" else ()
         both = self._batches(TRUTH_FILE, [*extra, *((TRUTH_FILE, c) for c in keys)])
-        theirs = Ids.read(table, name, stage.passing(table), both, kept)
+        theirs = Ids.read(table, name, passing, both, kept)
         partners, truth = pair(ours, theirs), theirs.batch
         lonely, unanswered = ours.wanted(partners.left < 0), theirs.wanted(partners.right < 0)
         if lonely.any() and (partners.left < 0).all():
