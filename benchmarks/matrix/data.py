@@ -11,7 +11,8 @@ from contextlib import closing
 from dataclasses import dataclass
 from multiprocessing import get_context
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
+from uuid import UUID
 
 BLOCK = 2_000_000  # rows made at once
 
@@ -35,7 +36,7 @@ class Shape:
     raters: int = 0
     labelled: float = 1  # the share of rows that have a truth
     text: int = 0  # the words of `text`
-    ids: bool = False
+    ids: bool | Literal["uuid"] = False
     ordered: bool = False  # by label, then score
     decimals: int | None = None  # few give heavy ties
     files: int = 1
@@ -94,7 +95,11 @@ def table(shape: Shape, start: int = 0, stop: int | None = None) -> Any:
     def category(prefix: str, values: int) -> Any:
         return prefix + pl.Series(rng.integers(values, size=rows)).cast(pl.String)
 
-    if shape.ids or shape.joined:
+    if shape.ids == "uuid":
+        columns["id"] = [
+            str(UUID(bytes=raw.tobytes())) for raw in np.frombuffer(rng.bytes(16 * rows), "V16")
+        ]
+    elif shape.ids or shape.joined:
         columns["id"] = np.arange(start, stop)
     if shape.slices:
         columns["site"] = category("s", shape.slices)

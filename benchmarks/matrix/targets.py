@@ -22,6 +22,7 @@ PARSES = [
 JSON_PARSE = "from pyarrow import json; print(sum(map(len, json.open_json(path))))"
 JOIN = """
 import duckdb
+duckdb.execute("set enable_progress_bar = false")
 query = "select count(*) from read_csv(?) join read_csv(?) using (id) group by label, prediction"
 print(sum(count for count, in duckdb.execute(query, paths).fetchall()))
 """
@@ -56,6 +57,9 @@ TARGETS = [
         "10M CSV rows, against PyArrow's parse", "report", Shape(10 * MILLION), PARSES, 1.5, 600
     ),
     Target(
+        "10M CSV rows with ids, against the same", "report", Shape(10 * MILLION, ids=True), PARSES
+    ),
+    Target(
         "5M JSON lines, against PyArrow's streamed parse",
         "report",
         Shape(5 * MILLION, "jsonl"),
@@ -66,6 +70,13 @@ TARGETS = [
         "two CSV files of 5M rows joined, against DuckDB's join and count",
         "report --id id",
         Shape(5 * MILLION, scores=0, joined=True),
+        [JOIN],
+        2.5,
+    ),
+    Target(
+        "two CSV files of 5M rows joined on UUIDs, against the same",
+        "report --id id",
+        Shape(5 * MILLION, scores=0, ids="uuid", joined=True),
         [JOIN],
         2.5,
     ),
