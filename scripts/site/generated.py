@@ -6,7 +6,7 @@ from scripts.site import metrics, options
 
 PARTS = {
     "metrics": metrics.tables,
-    "synonyms": metrics.synonyms,
+    "other names": metrics.other_names,
     "options": options.tables,
 }
 

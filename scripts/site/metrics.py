@@ -4,7 +4,8 @@ import math
 from collections import defaultdict
 
 from hitmiss.formulas.spans import OF_SPANS
-from hitmiss.measures.registry import SYNONYMS, family_of, registered
+from hitmiss.measures.names import BY_FIELD
+from hitmiss.measures.registry import family_of, registered
 
 
 def row(metric):
@@ -17,8 +18,14 @@ def row(metric):
     return f"| `{metric.name}` | {metric.summary} | {span} | {better} | {averages} |"
 
 
-def synonyms():
-    return ", ".join(f"`{name}`" for name in SYNONYMS)
+def other_names():
+    metrics, parts = registered(), []
+    for field, names in BY_FIELD.items():
+        rows = [
+            f"| {words} | `{name}` | {metrics[name].summary} |" for name, words in names.items()
+        ]
+        parts += [f"### {field}\n", "| their word | ours | meaning |", "|---|---|---|", *rows, ""]
+    return "\n".join(parts)
 
 
 def tables():

@@ -30,8 +30,9 @@ from hitmiss.errors import InputError
 from hitmiss.formulas.decisions import PRICED_COST
 from hitmiss.formulas.metric import Metric
 from hitmiss.io.cells import as_label
+from hitmiss.measures.names import plain_name
 from hitmiss.measures.parity import SPELLINGS, Parity, Relative, relative
-from hitmiss.measures.registry import estimate_classes, lookup, plain_name
+from hitmiss.measures.registry import estimate_classes, lookup
 from hitmiss.options.declaration import declared
 from hitmiss.options.functions import ReportOptions
 from hitmiss.options.reading import CostOptions

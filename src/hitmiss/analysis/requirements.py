@@ -22,7 +22,8 @@ EVERY = "*"  # class, or slice
 TOLD = 5  # failures that a message spells out
 COMPARISONS = {**ORDERS, "==": operator.eq, "!=": operator.ne}
 SYNTAX = re.compile(
-    r"\s*(?P<name>[\w.-]+?)(?:\[(?P<label>.+)\])?(?:\.(?P<bound>low|high|value))?\s*"
+    r"\s*(?P<name>[\w.+'/-]+?(?: [\w.+'/-]+?)*?)"
+    r"(?:\[(?P<label>.+)\])?(?:\.(?P<bound>low|high|value))?\s*"
     r"(?P<sign>[<>=!]=|[<>])\s*(?P<limit>[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?)(?P<percent>%?)\s*",
     re.IGNORECASE,
 )

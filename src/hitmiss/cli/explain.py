@@ -16,8 +16,9 @@ def explain(data: list[str] | None = None, **_: Any) -> None:
     hitmiss explain f1
     hitmiss explain sensitivity macro_f2
     """
+    from hitmiss.measures.names import plain_name
     from hitmiss.measures.parity import SPELLINGS
-    from hitmiss.measures.registry import find, lookup, plain_name
+    from hitmiss.measures.registry import find, lookup
     from hitmiss.render.terminal import show
     from hitmiss.views.glossary import definition, index
 

@@ -1,10 +1,9 @@
-"""Each metric's formula as people write it, its other names, and what it is easy to get wrong."""
+"""Each metric's formula as people write it, and what it is easy to get wrong."""
 
 from typing import NamedTuple
 
 from hitmiss.formulas.cutoffs import CUTOFFS
 from hitmiss.formulas.metric import Metric
-from hitmiss.measures.registry import SYNONYMS
 
 
 class Entry(NamedTuple):
@@ -12,7 +11,6 @@ class Entry(NamedTuple):
 
     formula: str = ""
     pitfall: str = ""
-    names: str = ""
 
 
 _MOVES = (
@@ -39,81 +37,76 @@ _F1, _JACCARD = "2 * TP / (2 * TP + FP + {FN})", "TP / (TP + FP + {FN})"
 
 # fmt: off
 GLOSSARY = {
-    "precision": Entry("TP / (TP + FP)", _MOVES, "positive predictive value"),
-    "recall": Entry("TP / (TP + {FN})", _FLAG_ALL, "true positive rate, hit rate"),
-    "specificity": Entry("TN / (TN + {FP})", _FLAG_NONE, "true negative rate, selectivity"),
-    "npv": Entry("TN / (TN + FN)", _MOVES, "negative predictive value"),
-    "fpr": Entry("{FP} / ({FP} + TN)", f"{_FLAG_NONE} The share of alarms that are false is fdr.",
-        "false positive rate, fall-out, type I error rate"),
-    "fnr": Entry("{FN} / ({FN} + TP)", _FLAG_ALL,
-        "false negative rate, miss rate, type II error rate"),
-    "fdr": Entry("FP / (TP + FP)", f"{_MOVES} It is not fpr, which divides by the negative rows.",
-        "false discovery rate"),
-    "f1": Entry(_F1, f"{_OVERLAP} {_MOVES}", "F-score, F-measure, Dice coefficient"),
-    "dice": Entry(_F1, _OVERLAP, "F1, Sorensen-Dice coefficient"),
-    "jaccard": Entry(_JACCARD, _OVERLAP, "IoU, threat score, critical success index"),
-    "iou": Entry(_JACCARD, f"{_OVERLAP} Pooled over images, large objects count the most.",
-        "Jaccard index"),
-    "youden": Entry("TP / (TP + {FN}) + TN / (TN + {FP}) - 1", _MIXES, "informedness"),
+    "precision": Entry("TP / (TP + FP)", _MOVES),
+    "recall": Entry("TP / (TP + {FN})", _FLAG_ALL),
+    "specificity": Entry("TN / (TN + {FP})", _FLAG_NONE),
+    "npv": Entry("TN / (TN + FN)", _MOVES),
+    "fpr": Entry("{FP} / ({FP} + TN)", f"{_FLAG_NONE} The share of alarms that are false is fdr."),
+    "fnr": Entry("{FN} / ({FN} + TP)", _FLAG_ALL),
+    "fdr": Entry("FP / (TP + FP)", f"{_MOVES} It is not fpr, which divides by the negative rows."),
+    "f1": Entry(_F1, f"{_OVERLAP} {_MOVES}"),
+    "dice": Entry(_F1, _OVERLAP),
+    "jaccard": Entry(_JACCARD, _OVERLAP),
+    "iou": Entry(_JACCARD, f"{_OVERLAP} Pooled over images, large objects count the most."),
+    "youden": Entry("TP / (TP + {FN}) + TN / (TN + {FP}) - 1", _MIXES),
     "positive_likelihood_ratio": Entry("(TP / (TP + {FN})) / (FP / ({FP} + TN))",
-        "It multiplies odds, not probabilities, and is unsteady when false alarms are few.", "LR+"),
+        "It multiplies odds, not probabilities, and is unsteady when false alarms are few."),
     "negative_likelihood_ratio": Entry("(FN / (TP + {FN})) / (TN / ({FP} + TN))",
-        "It multiplies odds, not probabilities, and is unsteady when misses are few.", "LR-"),
+        "It multiplies odds, not probabilities, and is unsteady when misses are few."),
     "flagged": Entry("(TP + FP) / (TP + {FP} + {FN} + TN)",
-        "It measures workload, and says nothing of which rows are right.", "alert rate"),
+        "It measures workload, and says nothing of which rows are right."),
     "false_alarms_per_1000": Entry("1000 * FP / (TP + {FP} + {FN} + TN)",
         "It is per 1,000 of all rows, not of the flagged or the negative ones."),
     "lift": Entry("(TP / (TP + FP)) / ((TP + {FN}) / (TP + {FP} + {FN} + TN))",
         "It cannot exceed 1 / prevalence, so values from different data do not compare."),
     "cost": Entry("({FP} + {FN}) / (TP + {FP} + {FN} + TN)", _MOVES),
     "accuracy": Entry("right / rows", _RARE),
-    "error_rate": Entry("wrong / rows", _RARE, "misclassification rate, zero-one loss"),
+    "error_rate": Entry("wrong / rows", _RARE),
     "null_accuracy": Entry("rows of the commonest class / rows",
-        "It describes the rows, and is the same for every model.", "no-information rate"),
+        "It describes the rows, and is the same for every model."),
     "balanced_accuracy": Entry("sum of the classes' recalls / classes",
-        "A class of a few rows counts in full, and brings all its noise.", "macro recall"),
+        "A class of a few rows counts in full, and brings all its noise."),
     "gmean": Entry("(product of the classes' recalls) ^ (1 / classes)",
         "It is 0 as soon as one class is never caught, however good the rest."),
     "mcc": Entry("(TP * TN - FP * FN) / sqrt((TP + FP) * (TP + FN) * (TN + FP) * (TN + FN))",
-        f"The formula is that of two classes. {_BY_MARGINS}", "Matthews correlation, phi"),
+        f"The formula is that of two classes. {_BY_MARGINS}"),
     "kappa": Entry("(accuracy - chance agreement) / (1 - chance agreement)", _BY_MARGINS),
     "linear_kappa": Entry("1 - mean distance / mean distance by chance", _BY_MARGINS),
     "quadratic_kappa": Entry("1 - mean squared distance / mean squared distance by chance",
-        f"A few far misses outweigh many near ones. {_BY_MARGINS}", "QWK"),
+        f"A few far misses outweigh many near ones. {_BY_MARGINS}"),
     "subset_accuracy": Entry("rows with every label right / rows",
-        "One wrong label of many counts as much as all of them.", "exact match ratio"),
+        "One wrong label of many counts as much as all of them."),
     "hamming_loss": Entry("wrong decisions / (rows * labels)",
         "Where rows have few labels, giving none at all scores well."),
     "roc_auc": Entry("pairs in the right order / (positives * negatives)",
         "A pair is a positive and a negative row, and a tie counts half. It judges only the "
-        "order of the scores, and can be high while precision is poor.", "c-statistic"),
-    "gini": Entry("2 * ROC AUC - 1", "It is not the Gini impurity of decision trees.",
-        "Somers' D, accuracy ratio"),
+        "order of the scores, and can be high while precision is poor."),
+    "gini": Entry("2 * ROC AUC - 1", "It is not the Gini impurity of decision trees."),
     "average_precision": Entry("sum of the precision at each positive / positives",
         "Guessing scores the share of positives, not 0.5. A trapezoid under the curve differs."),
     "partial_auc_10": Entry("the area under the ROC curve up to that FPR, rescaled",
         "Tools rescale it in different ways, and it rests on few negative rows."),
     "ks": Entry("the widest gap between recall and FPR, over all thresholds", _ONE_POINT),
     "precision_at_top_100": Entry("positives among the top N rows / N",
-        f"The top N of more rows are a richer pick. {_TOP}", "precision at k"),
+        f"The top N of more rows are a richer pick. {_TOP}"),
     "recall_at_top_100": Entry("positives among the top N rows / positives",
-        f"It cannot exceed N / positives. {_TOP}", "recall at k, capture rate"),
+        f"It cannot exceed N / positives. {_TOP}"),
     "log_loss": Entry("sum of -ln(probability of the truth) / rows",
-        "A few confident mistakes can outweigh all the other rows.", "cross-entropy"),
+        "A few confident mistakes can outweigh all the other rows."),
     "brier": Entry("sum of squared errors / rows",
         "An error is a probability minus its outcome, 1 or 0. Where positives are rare, it is "
         "small even for a model that knows nothing."),
     "top_2_accuracy": Entry("rows with the truth among the top scores / rows",
         "With few classes, even guessing scores well."),
     "ece": Entry("mean over rows of |share that came true - mean probability| in their bin",
-        f"{_BINNED} Noise alone lifts it above 0.", "expected calibration error"),
+        f"{_BINNED} Noise alone lifts it above 0."),
     "debiased_ece": Entry("ECE, less what noise alone would add", _BINNED),
     "calibration_slope": Entry("b in the fit logit(truth) = a + b * logit(probability)",
         "A slope of 1 does not rule out probabilities that are all too high."),
     "calibration_intercept": Entry("a in the fit logit(truth) = a + logit(probability)",
-        "Errors in opposite directions cancel.", "calibration in the large"),
+        "Errors in opposite directions cancel."),
     "observed_expected": Entry("positives / sum of the probabilities",
-        "Errors in opposite directions cancel.", "O/E ratio"),
+        "Errors in opposite directions cancel."),
     "net_benefit_20": Entry("(TP - FP * risk / (1 - risk)) / rows",
         "It means little alone: compare it with flagging every row, and with flagging none."),
     "span_precision": Entry("TP / (TP + FP)", _EXACT),
@@ -151,9 +144,3 @@ def entry(metric: Metric) -> Entry:
         caught = f"{1 + beta**2:.10g} * TP"
         return Entry(f"{caught} / ({caught} + FP + {beta**2:.10g} * {{FN}})", own.pitfall)
     return own
-
-
-def other_names(metric: Metric) -> list[str]:
-    """Those that can be typed, and then those from the literature."""
-    typed = [name for name, meant in SYNONYMS.items() if meant == metric.name]
-    return typed + [name for name in entry(metric).names.split(", ") if name]

@@ -13,6 +13,7 @@ from hitmiss.formulas.averages import SUMMARIES, averaged
 from hitmiss.formulas.metric import DEFINED, NUMBERED, Metric
 from hitmiss.measures import calibration, decisions, losses, rankings, risks
 from hitmiss.measures.family import Estimates, Family, Metrics
+from hitmiss.measures.names import plain_name, usual_name
 from hitmiss.measures.parity import PARITIES, SPELLINGS
 from hitmiss.stats.design import Level
 
@@ -20,20 +21,6 @@ for module in iter_modules(formulas.__path__):  # importing a formula registers 
     import_module(f"hitmiss.formulas.{module.name}")
 
 FAMILIES = (decisions.FAMILY, rankings.FAMILY, losses.FAMILY, calibration.FAMILY, risks.FAMILY)
-SYNONYMS = {
-    "auc": "roc_auc",
-    "auprc": "average_precision",
-    "auroc": "roc_auc",
-    "cohen_kappa": "kappa",
-    "g_mean": "gmean",
-    "matthews_corrcoef": "mcc",
-    "pr_auc": "average_precision",
-    "ppv": "precision",
-    "sensitivity": "recall",
-    "tnr": "specificity",
-    "tpr": "recall",
-    "youden_j": "youden",
-}
 
 
 def registered() -> dict[str, Metric]:
@@ -42,18 +29,12 @@ def registered() -> dict[str, Metric]:
     return {m.name: m for m in plain + [averaged(m, way) for m in plain for way in m.averages]}
 
 
-def plain_name(name: str) -> str:
-    return re.sub(r"[\s-]+", "_", name.strip().lower())
-
-
 def find(name: str) -> Metric | None:
     """The metric of that name, which may be a numbered one: `macro_f0.5`, `net_benefit_5`."""
-    name = plain_name(name)
     # As scikit-learn names its functions and scorers: f1_score, f1_macro.
-    name = re.sub(r"(.+)_(macro|micro|weighted|samples)$", r"\2_\1", name.removesuffix("_score"))
-    name = SYNONYMS.get(name, name)
+    name = re.sub(r"(.+)_(macro|micro|weighted|samples)$", r"\2_\1", usual_name(name))
     if point := re.fullmatch(r"(\w+)(_at_[^_]+_)(\w+)", name):  # sensitivity_at_90_specificity
-        name = "".join(SYNONYMS.get(part, part) for part in point.groups())
+        name = usual_name(point[1]) + point[2] + usual_name(point[3])
     if name in DEFINED:
         return DEFINED[name]
     for pattern, variant in NUMBERED.items():

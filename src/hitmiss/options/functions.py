@@ -160,9 +160,10 @@ class ExpectedValues(TypedDict, total=False):
     prevalence: Annotated[float | None, Option("The share of rows that are positive.", "P",
         "Expected", read=share)]
     recall: Annotated[float | None, Option("The model's recall.", "R", "Expected", read=share,
-        known_as=("sensitivity",))]
+        flags=("--sensitivity", "--recall"), known_as=("sensitivity",))]
     specificity: Annotated[float | None, Option("Its specificity.", "S", "Expected", read=share)]
-    precision: Annotated[float | None, Option("Its precision.", "P", "Expected", read=share)]
+    precision: Annotated[float | None, Option("Its precision.", "P", "Expected", read=share,
+        flags=("--ppv", "--precision"), known_as=("ppv",))]
     accuracy: Annotated[float | None, Option("Its accuracy.", "A", "Expected", read=share)]
     auc: Annotated[float | None, Option("Its ROC AUC.", "A", "Expected", read=share,
         flags=("--roc-auc", "--auc"), known_as=("roc_auc", "cstatistic"))]

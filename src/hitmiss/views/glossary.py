@@ -3,7 +3,8 @@
 import math
 
 from hitmiss.formulas.metric import Metric
-from hitmiss.measures.glossary import entry, other_names
+from hitmiss.measures.glossary import entry
+from hitmiss.measures.names import OTHER_NAMES
 from hitmiss.measures.registry import registered
 from hitmiss.render.document import DataTable, Document, Paragraph, Section
 from hitmiss.render.text import capital
@@ -26,7 +27,7 @@ def definition(metric: Metric) -> Document:
     parts = {
         "Formula": [formula and f"{metric.title} = {formula}", KEY * ("TP" in formula)],
         "Values": [values],
-        "Other names": [", ".join(other_names(metric))],
+        "Other names": [", ".join(name for name, meant in OTHER_NAMES if meant == metric.name)],
         "Averages": [", ".join(f"{way}_{metric.name}" for way in metric.averages)],
         "Pitfalls": [known.pitfall],
     }
