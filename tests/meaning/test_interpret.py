@@ -251,6 +251,15 @@ def test_a_long_tail_of_numbers_is_told_from_another_coding():
             hm.evaluate(truth, pred)
 
 
+def test_a_long_tail_of_numbered_labels_is_told_from_another_coding():
+    truth = (np.arange(400)[:, None] + [0, 1, 2]) % 40
+    report = hm.evaluate([*truth.tolist(), [44]], [*truth.tolist(), [47]], multilabel=True)
+    assert report["subset_accuracy"].value == 400 / 401
+    for pred in (truth + 1, np.where(truth == 39, 99, truth)):
+        with pytest.raises(hm.InputError, match="coded differently"):
+            hm.evaluate(truth.tolist(), pred.tolist(), multilabel=True)
+
+
 @pytest.mark.parametrize("kind", [np.float32, np.float16])
 def test_a_threshold_means_the_same_for_arrays_and_tallies(kind, tmp_path):
     truth, scores = [1, 0] * 5, np.array([0.3, 0.1] * 5, kind)

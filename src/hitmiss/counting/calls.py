@@ -7,7 +7,7 @@ from enum import IntFlag, auto
 
 import numpy as np
 
-from hitmiss.counting.blocks import SMALL_BLOCK, blocks
+from hitmiss.counting.blocks import SMALL_BLOCK, blocks, row_blocks
 from hitmiss.counting.cells import number_cells
 from hitmiss.counting.rows import Coded, Settings, Value
 from hitmiss.counting.tables import complement
@@ -44,8 +44,11 @@ def _highest(scores: Floats, names: tuple[str | None, ...]) -> tuple[np.ndarray,
     # A tie goes to the first name in sorted order, so that a file's column order decides nothing.
     stems = [(name or "").rstrip("0123456789") for name in names]
     order = sorted(range(len(names)), key=lambda i: (stems[i], len(names[i] or ""), names[i] or ""))
-    ordered = scores if order == sorted(order) else scores[:, order]
-    return ordered.argmax(axis=1), tuple(map(str, order))
+    columns = slice(None) if order == sorted(order) else np.array(order)
+    highest = np.empty(len(scores), np.intp)
+    for block in row_blocks(scores.shape):  # unless it is stored by row, `argmax` copies it all
+        highest[block] = scores[block, columns].argmax(axis=1)
+    return highest, tuple(map(str, order))
 
 
 def _patterns(reached: Bools) -> tuple[np.ndarray, tuple[Value, ...]]:

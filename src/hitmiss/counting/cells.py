@@ -49,13 +49,12 @@ def pruned(column: Coded) -> Coded:
     return Coded(codes.astype(np.intp), tuple(column.values[code] for code in used))
 
 
-def _order(value: Value) -> tuple[bool, bool, Value]:
-    return value is not None, isinstance(value, tuple), value
-
-
 def concatenate(columns: Sequence[Coded]) -> Coded:
     """Columns end to end. Values are sorted, so that the order of the columns leaves no trace."""
-    values = sorted({value for column in columns for value in column.values}, key=_order)
+    distinct = set[Value]().union(*(column.values for column in columns))
+    values: list[Value] = [None] * (None in distinct)
+    values += sorted(value for value in distinct if isinstance(value, str))
+    values += sorted(value for value in distinct if isinstance(value, tuple))
     index = {value: code for code, value in enumerate(values)}
     return Coded(np.concatenate([column.translate(index) for column in columns]), tuple(values))
 

@@ -24,6 +24,8 @@ from hitmiss.meaning.settled import Meaning
 from hitmiss.schema.names import class_named_by
 from hitmiss.schema.spelling import in_order, match, other_half, without_doubles
 
+MOST_PAIRED = 10  # labels of a set; enough to show how the two sides are coded
+
 
 def distinct_labels(column: Coded | None) -> list[str]:
     """Every label in a column of labels, or of sets of them."""
@@ -84,14 +86,22 @@ def _check_not_ids(truth: Sequence[str], predicted: Sequence[str], part: Part) -
 def _pairs(
     part: Part, labels: Sequence[str], truth: Mapping[str, int], pred: Mapping[str, int]
 ) -> Counter[tuple[str, str]]:
-    """Rows by true class and prediction. Sets of labels form no pairs."""
-    pairs, keys = Counter[tuple[str, str]](), part.keys
+    """Rows by true class and prediction. Of sets, each predicted label pairs with each true one,
+    but an unknown label only with one that it may stand for."""
+    pairs, keys, predicted = Counter[tuple[str, str]](), part.keys, set(pred.values())
     assert keys.pred is not None
     cells = keys.truth.codes.tolist(), keys.pred.codes.tolist(), part.mass.rows.tolist()
     for true_code, pred_code, rows in zip(*cells, strict=True):
         true, said = keys.truth.values[true_code], keys.pred.values[pred_code]
         if isinstance(true, str) and isinstance(said, str):
             pairs[labels[truth[true]], labels[pred[said]] if said in pred else said] += round(rows)
+        elif isinstance(true, tuple) and isinstance(said, tuple):
+            places = [truth[label] for label in true if label in truth][:MOST_PAIRED]
+            lacking = [place for place in places if place not in predicted] or places[:1]
+            for label in said[:MOST_PAIRED]:
+                name = labels[pred[label]] if label in pred else label
+                for place in places if label in pred else lacking:
+                    pairs[labels[place], name] += round(rows)
     return pairs
 
 

@@ -197,8 +197,8 @@ def obstacle(metric: Metric, given: Given) -> str | None:
 
 def _rows(evidence: Evidence, cells: slice) -> Forecasts:
     tables = list(evidence.scored.values())
-    score = np.stack([table.score[cells] for table in tables], 1)
-    hit = np.stack([table.hit[cells] for table in tables], 1)
+    score = np.array([table.score[cells] for table in tables]).T
+    hit = np.array([table.hit[cells] for table in tables]).T
     if tables[0].flipped:  # a loss is the same from either side, and this side is not rounded
         score, hit = -score, ~hit
     return forecasts(score, hit.argmax(axis=1) if evidence.task is MULTICLASS else hit)

@@ -43,7 +43,8 @@ class MapTrial:
     @classmethod
     def of(cls, table: FoldedScores, confidence: float) -> "MapTrial":
         sizes, mass = complexities(table.blank.link, table.scores.shape[1]), table.judged
-        held_out = {method: np.empty(table.scores.shape) for method in sizes}
+        # By column, since each class's probabilities are then sorted.
+        held_out = {method: np.empty(table.scores.shape, order="F") for method in sizes}
         for fold in np.unique(table.fold).tolist():
             rows, own = table.training(without=fold), table.fold == fold
             for method, found in held_out.items():

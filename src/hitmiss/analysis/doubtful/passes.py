@@ -112,7 +112,11 @@ def own_totals(rows: Rows, meaning: Meaning) -> Floats:
     resolved, size = _resolved(rows, meaning), len(meaning.labels)
     kept = _usable(resolved)
     given = resolved.truth[kept]
-    own = own_probability(_probabilities(resolved)[kept], given)
+    order = meaning.scoring.order if meaning.scoring else None
+    if order is None or resolved.columns is None:
+        own = own_probability(_probabilities(resolved)[kept], given)
+    else:  # reordering them all would take as much memory again
+        own = own_probability(resolved.columns[kept], order[given])
     weight = None if rows.weight is None else rows.weight[kept]
     total = group_sum(given, own if weight is None else own * weight, size)
     return np.array([total, np.bincount(given, weight, size)])

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
+from hitmiss.counting.blocks import row_blocks
 from hitmiss.counting.tables import Evidence, Scored
 from hitmiss.counting.tasks import BINARY
 from hitmiss.estimate import Estimate
@@ -122,8 +123,12 @@ def estimate(slices: Sequence[Evidence], metrics: Metrics, level: Level) -> list
 
 
 def by_class(evidence: Evidence, metrics: Metrics, level: Level) -> dict[int, Estimates]:
-    tables = evidence.scored.items()
-    return {i: next(_of_tables([(evidence, [own])], metrics, level)) for i, own in tables}
+    tables, found = [(evidence, [own]) for own in evidence.scored.values()], list[Estimates]()
+    # With clusters, a class's bins may have as many cells as there are rows.
+    cells = max((len(own.ordered.bins.cells) for own in evidence.scored.values()), default=0)
+    for block in row_blocks((len(tables), cells)):
+        found += _of_tables(tables[block], metrics, level)
+    return dict(zip(evidence.scored, found, strict=True))
 
 
 def contrasts(old: Evidence, new: Evidence, metrics: Metrics, seed: int) -> Contrasts:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hitmiss.counting.mass import Mass
-from hitmiss.counting.ordered import Bins
+from hitmiss.counting.ordered import Bins, Ordered
 from hitmiss.counting.stack import Stack
 from hitmiss.counting.tables import Evidence, Scored
 from hitmiss.estimate import Estimate
@@ -109,6 +109,14 @@ LINEARISED: dict[Metric, tuple[Callable[[Bins], Linear], str]] = {
     roc_auc: (_roc_auc, "modified Wilson on DeLong's variance"),
     average_precision: (_average_precision, "bias-corrected score interval"),
 }
+
+
+def _linear(base: Metric, ordered: Ordered) -> Linear:
+    """It serves both the class's own interval and those of the averages."""
+    if (key := f"linear {base.name}") not in ordered.derived:
+        ordered.derived[key] = LINEARISED[base][0](ordered.bins)
+    found: Linear = ordered.derived[key]
+    return found
 
 
 @dataclass(frozen=True)
@@ -225,7 +233,7 @@ def _averages(
     """Of the metrics that are defined."""
     linear = {
         base: {
-            index: LINEARISED[base][0](table.ordered.bins)
+            index: _linear(base, table.ordered)
             for index, table in enumerate(tables)
             if not math.isnan(table.ordered.values[base.name])
         }
