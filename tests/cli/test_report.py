@@ -137,10 +137,3 @@ def test_a_closed_pipe_leaves_the_status_to_the_gate(gate, status):
     )
     os.close(writer)
     assert (done.returncode, done.stderr) == (status, b"")
-
-
-@pytest.mark.parametrize("line", ["--help", "counts -h"])
-def test_help_shows_no_type_beside_a_flag(cli, line):
-    out = cli(line).out
-    assert "Show this message" in out
-    assert "<bool>" not in out

@@ -22,7 +22,6 @@ class BaselineFlags(TypedDict, total=False):
 def baseline(output: Output, save_predictions: str | None = None, **options: Any) -> None:
     """Train a standard model on labelled rows, and evaluate it on rows that it has not seen.
 
-    \b
     hitmiss baseline patients.csv --target outcome --test-size 0.2
     hitmiss baseline sms.csv --target label --text message --explain "Win cash"
     hitmiss baseline visits.csv --target ill --cluster patient

@@ -12,6 +12,17 @@ from hitmiss.options.style import Style, text_of
 from hitmiss.progress import progress
 
 SHARDS = "Shards of one data set; - is standard input."
+SHARED_PANELS = (
+    "Columns",
+    "Classes",
+    "Scores",
+    "Statistics",
+    "Output",
+    "Rows",
+    "Costs",
+    "Text and tags",
+    "Files",
+)
 Run = Callable[..., None]
 _NUMBERS: dict[Callable[[str], Any], str] = {
     int: "a whole number",
@@ -36,6 +47,33 @@ class Command(NamedTuple):
     without: Collection[str]
     needs_files: bool
     argument: str = "FILE"
+
+    @property
+    def name(self) -> str:
+        return self.run.__name__
+
+    @property
+    def about(self) -> list[str]:
+        """The paragraphs of its docstring, but for the last, which is of examples."""
+        return [" ".join(text.split()) for text in (self.run.__doc__ or "").split("\n\n")[:-1]] or [
+            ""
+        ]
+
+    @property
+    def examples(self) -> list[str]:
+        last = (self.run.__doc__ or "").split("\n\n")[-1]
+        return [line.strip() for line in last.strip().splitlines()]
+
+    @property
+    def panels(self) -> dict[str, list[Option]]:
+        """Its options by heading: first those that are its own, then those that many share."""
+        names = dict.fromkeys(option.panel for option in self.options.values())
+        order = [*(name for name in names if name not in SHARED_PANELS), *SHARED_PANELS]
+        return {
+            name: [o for o in self.options.values() if o.panel == name]
+            for name in order
+            if name in names
+        }
 
     @property
     def options(self) -> dict[str, Option]:

@@ -28,7 +28,6 @@ from hitmiss.output import check_target
 def report(output: Output, **options: Any) -> None:
     """Evaluate a file of predictions. The word 'report' can be left out.
 
-    \b
     hitmiss predictions.csv
     hitmiss p.csv --true label --score p_spam --threshold 0.3
     hitmiss p.csv --by country -o report.html
@@ -41,7 +40,6 @@ def report(output: Output, **options: Any) -> None:
 def threshold(output: Output, **options: Any) -> None:
     """Choose a threshold, and say what to expect of it on new rows.
 
-    \b
     hitmiss threshold p.csv --maximize f1
     hitmiss threshold p.csv --maximize recall --where "precision>=0.99"
     hitmiss threshold p.csv --cost-fp 1 --cost-fn 20 --prevalence 0.01
@@ -55,7 +53,6 @@ def threshold(output: Output, **options: Any) -> None:
 def calibrate(output: Output, **options: Any) -> None:
     """Find whether to recalibrate the probabilities, and fit the simplest map that serves.
 
-    \b
     hitmiss calibrate predictions.csv
     hitmiss calibrate p.csv --score 'logit_*' --logits -o map.json
     hitmiss calibrate p.csv --prevalence 0.01 --require "ece<=0.01"
@@ -67,7 +64,6 @@ def calibrate(output: Output, **options: Any) -> None:
 def slices(output: Output, by: Sequence[str] = (), **options: Any) -> None:
     """Search columns and their pairs for groups on which the model is worse.
 
-    \b
     hitmiss slices predictions.csv
     hitmiss slices p.csv --by country,device -o slices.html
     """
@@ -76,9 +72,8 @@ def slices(output: Output, by: Sequence[str] = (), **options: Any) -> None:
 
 @command(Answers, ErrorOptions, Output, without={"by"})
 def errors(output: Output, **options: Any) -> None:
-    """List the most confident mistakes, with their lines. Wrong labels are often among them.
+    """List the most confident mistakes, or the labels that may be wrong.
 
-    \b
     hitmiss errors predictions.csv
     hitmiss errors p.csv --columns id,text --top 100 -o mistakes.csv
     hitmiss errors p.csv --doubtful-labels -o review.csv
@@ -90,7 +85,6 @@ def errors(output: Output, **options: Any) -> None:
 def agreement(output: Output, **options: Any) -> None:
     """Measure how far raters, people or models, agree with one another.
 
-    \b
     hitmiss agreement ratings.csv --raters 'judge_*' --ordinal
     hitmiss agreement ratings.csv --id item --rater worker --pred label
     """
@@ -101,7 +95,6 @@ def agreement(output: Output, **options: Any) -> None:
 def rate(output: Output, **options: Any) -> None:
     """Estimate each class's true rate, from a judge's grades and a few labels.
 
-    \b
     hitmiss rate graded.csv --true human --pred judge
     hitmiss rate graded.csv --by system --cluster question
     hitmiss rate results.csv --pred correct --require "rate.low>=0.8"
@@ -113,7 +106,6 @@ def rate(output: Output, **options: Any) -> None:
 def monitor(output: Output, **options: Any) -> None:
     """Watch a model in service, period by period, with alarms that can be believed.
 
-    \b
     hitmiss monitor log.csv --time time --every week --reference-until 2026-02-01
     hitmiss monitor log.csv --time time --every day --reference test.csv
     hitmiss monitor old.tally today.csv --reference test.csv --require alarms==0
@@ -135,7 +127,6 @@ class TallyFile(TypedDict):
 def tally(output: str, **options: Any) -> None:
     """Save counts that add up, for 'report' to read in place of the rows.
 
-    \b
     hitmiss tally monday.csv -o monday.tally
     hitmiss tally monday.tally tuesday.tally -o week.tally
     hitmiss report week.tally

@@ -92,7 +92,6 @@ def compare(data: list[str], output: Output, **options: Any) -> None:
 
     Requirements read the difference: each model minus the reference.
 
-    \b
     hitmiss compare old.csv new.csv
     hitmiss compare p.csv --score old --score new --margin 0.01
     hitmiss compare old.csv new.csv --require "delta.f1.low>=-0.01" -o summary.md

@@ -45,7 +45,6 @@ def _two_classes(labels: list[str] | None, positive: str | None) -> tuple[list[s
 def counts(output: Output, matrix: str | None = None, **options: Any) -> None:
     """Evaluate counts or rates that are already known, and give what follows.
 
-    \b
     hitmiss counts --tp 50 --fp 10 --fn 5 --tn 35
     hitmiss counts --matrix "40,20;10,30" --labels no,yes
     hitmiss counts --sensitivity 0.99 --specificity 0.95 --prevalence 0.01

@@ -34,14 +34,10 @@ def exit_status(run: Callable[[], object]) -> int:
     except NotMetError:
         return NOT_MET
     except SystemExit as stop:
-        # Typer and Rich exit with 1 on a broken pipe or an early end of input, which is no gate.
+        # Rich exits with 1 on a broken pipe, which is no gate.
         causes = _causes(stop)
         if stop.code == INTERRUPTED or isinstance(causes[-1], KeyboardInterrupt):
             return _failed(KeyboardInterrupt())
-        helping = sys.argv[1:2] in ([], ["help"]) or {"-h", "--help"}.intersection(sys.argv)
-        if helping and isinstance(causes[-1], BrokenPipeError):  # its reader has left
-            discard(sys.stdout)
-            return DONE
         return _failed(causes[-1]) if stop.code == NOT_MET else int(stop.code or DONE)
     except BaseException as error:  # a panic in a compiled library is no Exception
         return _failed(error)

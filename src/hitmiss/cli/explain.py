@@ -12,7 +12,6 @@ from hitmiss.cli.command import command
 def explain(data: list[str] | None = None, **_: Any) -> None:
     """Say what a metric means: its formula, its other names and its pitfalls.
 
-    \b
     hitmiss explain f1
     hitmiss explain sensitivity macro_f2
     """

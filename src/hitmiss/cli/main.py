@@ -23,30 +23,20 @@ from hitmiss.cli.commands import (
 )
 from hitmiss.cli.compare import compare
 from hitmiss.cli.counts import counts
-from hitmiss.cli.exits import exit_status
+from hitmiss.cli.exits import discard, exit_status
 from hitmiss.cli.explain import explain
 from hitmiss.cli.plan import plan
 from hitmiss.errors import InputError, nearest, quoted
+from hitmiss.version import __version__
 
-COMMANDS = {
-    command.run.__name__: command
-    for command in (
-        report,
-        counts,
-        threshold,
-        calibrate,
-        compare,
-        slices,
-        errors,
-        monitor,
-        rate,
-        agreement,
-        baseline,
-        plan,
-        tally,
-        explain,
-    )
+GROUPS = {
+    "How good is it?": (report, counts, compare, baseline),
+    "Where does it fail?": (slices, errors, monitor),
+    "What should I change?": (threshold, calibrate),
+    "Labels and judges": (plan, rate, agreement),
+    "Tools": (explain, tally),
 }
+COMMANDS = {command.name: command for group in GROUPS.values() for command in group}
 NAMES = list(COMMANDS)
 
 
@@ -57,7 +47,11 @@ def _with_command(arguments: list[str]) -> list[str]:
         return arguments
     if first.isalpha() and not os.path.exists(first):
         if first == "help":
-            return [*arguments[1:2], "--help"]
+            if (topic := arguments[1:2]) and topic[0] not in (*NAMES, "help", "-h", "--help"):
+                raise InputError(
+                    f"there is no command {quoted(topic[0])}.\n{nearest(topic[0], NAMES)}"
+                )
+            return [name for name in topic if name in NAMES] + ["--help"]
         raise InputError(f"there is no command or file {quoted(first)}.\n{nearest(first, NAMES)}")
     return ["report", *arguments]
 
@@ -96,13 +90,24 @@ def _load_library() -> None:
             gc.enable()
 
 
+def _describe(word: str) -> None:
+    from hitmiss.cli.help import command_help, program_help
+
+    if word == "--version":
+        text = f"hitmiss {__version__}"
+    else:
+        text = command_help(COMMANDS[word]) if word in COMMANDS else program_help(GROUPS)
+    try:
+        print(text, flush=True)
+    except BrokenPipeError:  # its reader has left
+        discard(sys.stdout)
+
+
 def _run() -> None:
     arguments = _with_command(sys.argv[1:])
     typed = _configured(arguments) if arguments[0] in NAMES else None
     if typed is None or asks_for_help(arguments, typed):
-        from hitmiss.cli.help import show
-
-        show(COMMANDS, arguments)
+        _describe(arguments[0])
         return
     with command_line(typed):
         command = COMMANDS[typed.command]

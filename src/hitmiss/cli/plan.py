@@ -18,7 +18,6 @@ PILOT = "A pilot's predictions, if there is one. Two files are two models."
 def plan(output: Output, data: Sequence[str] = (), **options: Any) -> None:
     """Find how many rows to label, from expected values or a pilot.
 
-    \b
     hitmiss plan --recall 0.9 --prevalence 0.05 --width 0.1
     hitmiss plan --auc 0.85 --prevalence 0.2 --require "roc_auc.low>=0.8"
     hitmiss plan --accuracy 0.9 --difference 0.02 --correlation 0.7

@@ -140,7 +140,7 @@ class PairingOptions(TableOptions, total=False):
         "position. `y_pred` and `y_score` then name the columns, for all the models or by model.",
         flags=())]
     threshold: Annotated[Thresholds, Option("Predict positive where the score is at least this. "
-        "By model, old=0.5,new=0.3.", "T", "Classes", read=threshold_values,
+        "By model, old=0.5,new=0.3.", "T", "Scores", read=threshold_values,
         python="Pass those as a mapping.")]
     runs: Annotated[bool | None, Option("Whether a model's files are training runs on the same "
         "rows, or else shards.", "yes|no", "Models", choices=("yes", "no"),

@@ -17,15 +17,19 @@ class AgreementOptions(FormOptions, LabelMapOption, total=False):
         name="pred", known_as=("label", "rating"))]
     id: Annotated[Texts, Option("What identifies an item.", "COLS", known_as=("item",))]
     cluster: Annotated[str | None, Option("An id shared by items that are not independent.", "COL",
-        guide="designs")]
+        guide="designs",
+        panel="Rows")]
     sample_weight: Annotated[str | None, Option("Each item's sampling weight.", "COL",
-        name="weight", guide="designs")]
+        name="weight", guide="designs",
+        panel="Rows")]
     frequency_weights: Annotated[bool, Option("How many identical items each stands for.", "COL",
-        flags=("--count",), python="Pass True, and name that column as `sample_weight`.")]
+        flags=("--count",), python="Pass True, and name that column as `sample_weight`.",
+        panel="Rows")]
     by: Annotated[Several, Option("Give each value of this column its own coefficients.", "COL",
         repeatable=True)]
     filter: Annotated[Texts, Option("Keep only the rows that pass, as in 'split==test'.", "TEST",
-        repeatable=True, guide="rows")]
+        repeatable=True, guide="rows",
+        panel="Rows")]
     labels: Annotated[Any, Option("Every class, in order.", "A,B,C", "Classes", read=comma_list)]
     ordinal: Annotated[bool, Option("The classes are ordered: adds the ordinal alpha.",
         panel="Classes")]

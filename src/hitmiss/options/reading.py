@@ -37,7 +37,7 @@ class ClassOptions(TypedDict, total=False):
 
 class IgnoreOption(TypedDict, total=False):
     ignore_label: Annotated[Any, Option(
-        "Leave out the rows, or multilabel cells, with this truth.", "LABEL", "Classes",
+        "Leave out the rows, or multilabel cells, with this truth.", "LABEL", "Rows",
         repeatable=True, restated=True, guide="rows", known_as=("ignore_index",),
         python="It may be a list.")]
 
@@ -46,20 +46,25 @@ class RowOptions(ClassOptions, IgnoreOption, total=False):
     """For labelled rows, wherever they are held."""
 
     sample_weight: Annotated[Any, Option("Sampling weights, whose scale does not matter.", "COL",
-        role="numbers", name="weight", guide="designs", known_as=("weights",))]
+        role="numbers", name="weight", guide="designs", known_as=("weights",),
+        panel="Rows")]
     frequency_weights: Annotated[bool, Option("How many identical rows each line stands for.",
         "COL", flags=("--count",), needs="weight", restated=True, guide="designs",
-        python="Pass True, and give those numbers as `sample_weight`.")]
+        python="Pass True, and give those numbers as `sample_weight`.",
+        panel="Rows")]
     cluster: Annotated[Any, Option("An id shared by rows that are not independent.", "COL",
-        role="ids", guide="designs", known_as=("groups",))]
+        role="ids", guide="designs", known_as=("groups",),
+        panel="Rows")]
     missing: Annotated[MissingWords, Option("What a row without a prediction does: error (the "
-        "default), drop or wrong. adjust allows for rows without a truth.", "HOW", "Classes",
+        "default), drop or wrong. adjust allows for rows without a truth.", "HOW", "Rows",
         "error", choices=get_args(MissingWords), restated=True)]
     exact_labels: Annotated[bool, Option("Compare labels exactly as typed.", panel="Classes",
         restated=True)]
     filter: Annotated[Texts, Option("Keep only the rows that pass, as in 'split==test'.", "TEST",
-        repeatable=True, restated=True, guide="rows", known_as=("query",))]
-    independent: Annotated[bool, Option("Rows that share an id are unrelated.", restated=True)]
+        repeatable=True, restated=True, guide="rows", known_as=("query",),
+        panel="Rows")]
+    independent: Annotated[bool, Option("Rows that share an id are unrelated.", restated=True,
+        panel="Rows")]
 
 
 class FormOptions(TypedDict, total=False):
@@ -85,12 +90,12 @@ class TextOptions(TypedDict, total=False):
     """For answers in a model's own words."""
 
     extract: Annotated[str | None, Option("Find the answer in text: first or last class named, or "
-        "a pattern with one group.", "HOW", "Classes", guide="answers")]
+        "a pattern with one group.", "HOW", "Text and tags", guide="answers")]
     pred_map: Annotated[Mapping[Any, Any] | Texts, Option("Read this prediction as that class, as "
-        "in Tie=0.", "WORD=CLASS", "Classes", repeatable=True, guide="answers",
+        "in Tie=0.", "WORD=CLASS", "Text and tags", repeatable=True, guide="answers",
         python="Or pass a mapping.")]
     accept_any: Annotated[bool, Option("The truth lists answers, of which any is right.",
-        panel="Classes", guide="answers")]
+        panel="Text and tags", guide="answers")]
 
 
 class NamingOptions(TypedDict, total=False):
@@ -113,10 +118,10 @@ class NetworkOptions(NamingOptions, total=False):
     """For what a network gives."""
 
     logits: Annotated[bool | None, Option("The scores are logits: take their softmax or sigmoid. "
-        "Or they only rank.", panel="Classes", flags=("--no-logits", "--logits"), restated=True,
+        "Or they only rank.", panel="Scores", flags=("--no-logits", "--logits"), restated=True,
         guide="training", known_as=("from_logits",))]
     spans: Annotated[str | None, Option("How tags become spans: conlleval (the default), strict, "
-        "or strictly as bio, iob1, bioes or bilou.", "HOW", "Classes", guide="spans",
+        "or strictly as bio, iob1, bioes or bilou.", "HOW", "Text and tags", guide="spans",
         known_as=("scheme",))]
 
 
@@ -133,7 +138,7 @@ class TableOptions(RowOptions, NetworkOptions, MultilabelOption, TextOptions, Fo
     vote: Annotated[bool, Option("The truth is the majority of several raters' columns.",
         guide="raters")]
     score_labels: Annotated[Sequence[Any] | None, Option(
-        "The class of each score column, if not in the order of the labels.", "A,B,C", "Classes",
+        "The class of each score column, if not in the order of the labels.", "A,B,C", "Scores",
         read=comma_list)]
     class_axis: Annotated[int | None, Option("The axis of the classes in scores with several: 1 "
         "or -1. It is needed only where the shapes leave a doubt.", flags=(), guide="training")]
@@ -141,7 +146,7 @@ class TableOptions(RowOptions, NetworkOptions, MultilabelOption, TextOptions, Fo
 
 class ThresholdOption(TypedDict, total=False):
     threshold: Annotated[Thresholds, Option("Predict positive where the score is at least this. "
-        "For multilabel, also a=0.3,b=0.6.", "T", "Classes", read=threshold_values, restated=True,
+        "For multilabel, also a=0.3,b=0.6.", "T", "Scores", read=threshold_values, restated=True,
         python="Pass those as a mapping.", known_as=("cutoff",))]
 
 
