@@ -150,6 +150,12 @@ def test_a_saved_report_opens_again(tmp_path):
         assert hm.load(path).costs == report.costs
 
 
+def test_a_saved_cost_can_be_gated(tmp_path):
+    hm.evaluate(data=SMALL, **PRICES).save(path := tmp_path / "priced.json")
+    checks = hm.load(path, require=["cost<=252", "cost<=251"]).checks
+    assert [(check.met, check.value) for check in checks] == [(True, 251.25), (False, 251.25)]
+
+
 def test_models_are_compared_on_cost(monkeypatch):
     frame = payments()
     found = hm.compare(data=frame, y_score=["old", "new"], **PRICES, require="delta.cost.high<0")
@@ -178,11 +184,14 @@ def test_every_form_of_a_matrix_gives_one_cost(tmp_path):
         "turned.csv": frame.T.rename_axis(index="predicted\\actual"),
         "prefixed.csv": frame.rename_axis(index=None).add_prefix("pred_"),
         "pairs.csv": pd.Series(pairs, name="cost").rename_axis(["true", "predicted"]),
+        "labels.csv": pd.Series(pairs, name="cost").rename_axis(["label", "prediction"]),
     }
     for name, table in tables.items():
         table.to_csv(tmp_path / name)
     inline = "urgent as spam=1,200.50, urgent->ok=10; * as urgent=2,ok as spam=5, * as *=1"
-    forms = [MATRIX, pairs, frame, frame.T, frame.to_numpy(), inline]
+    forms = [MATRIX, pairs, frame, frame.T, frame.to_numpy(), inline, tmp_path / "costs.json"]
+    forms[-1].write_text(json.dumps(MATRIX))
+    forms += [json.dumps(MATRIX), json.dumps(frame.to_numpy().tolist())]
     for form in (*forms, *(tmp_path / name for name in tables)):
         report = hm.evaluate(TRUTH, SAID, cost_matrix=form)
         assert (report["cost"].value, report.costs.matrix) == (BY_MATRIX, MATRIX)
@@ -212,6 +221,8 @@ def test_every_form_of_a_matrix_gives_one_cost(tmp_path):
         ([[0, 1], [1, 0]], "has 2 rows"),
         ([[0, 1, 2], [1, 0, 2]], "square"),
         ({"ok": 1}, "no pair"),
+        ('{"ok": {"spam": 1, "spam": 2}}', "a key twice"),
+        ("[[0, 1], [9", "as JSON"),
     ],
 )
 def test_a_bad_matrix(matrix, message):

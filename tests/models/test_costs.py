@@ -107,3 +107,14 @@ def test_an_estimator_without_scores_is_told_what_it_lacks():
     ):
         with pytest.raises(hm.InputError, match="the estimator gives none"):
             call()
+
+
+def test_a_search_can_be_scored_by_cost():
+    model = LogisticRegression().fit(X, Y)
+    want = -paid(Y, model.predict(X), 20).mean()
+    for prices in ({"cost_fn": 20, "cost_fp": 5}, {"cost_matrix": [[0, 5], [20, 0]]}):
+        assert hm.scorer("cost", **prices)(model, X, Y) == pytest.approx(want)
+    with pytest.raises(hm.InputError, match="which rows a fold holds"):
+        hm.scorer("cost", cost_fn=AMOUNT)
+    with pytest.raises(hm.InputError, match="no part in f1"):
+        hm.scorer("f1", cost_fn=20)

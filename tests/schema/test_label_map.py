@@ -100,3 +100,18 @@ def test_bad_files(tmp_path, name, text, message):
 def test_a_pattern_for_predictions_alone_cannot_tell_invented_ones():
     with pytest.raises(hm.InputError, match="matches only predictions"):
         hm.evaluate(["bill", "ship"], ["bill.late", "ship"], label_map="bill.*=bill")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "class,family,\na,x,\nb,x,\n",
+        "a,x,\nb,x,\n",
+        "remarks,family,class\nchecked,x,a\n,x,b\n",
+        "Our classes,\n,\nclass,family\na,x\nb,x\n",
+    ],
+)
+def test_titles_and_further_columns_are_left_alone(tmp_path, text):
+    (path := tmp_path / "map.csv").write_text(text)
+    report = hm.evaluate([*"abc"], [*"bac"], label_map=path)
+    assert (report.labels, report["accuracy"].value) == (("c", "x"), 1)

@@ -15,6 +15,7 @@ from hitmiss.analysis.projection import GATED
 from hitmiss.analysis.requirements import Requirement, all_of, parse_all
 from hitmiss.counting.tasks import TASKS
 from hitmiss.errors import InputError, quoted
+from hitmiss.formulas.decisions import PRICED_COST, is_priced
 from hitmiss.measures.registry import of_one_class
 from hitmiss.output import InputPath, PathLike
 from hitmiss.results.base import SCHEMA, Result
@@ -49,7 +50,6 @@ def load(path: PathLike, *, require: str | Iterable[str] | None = None) -> Any:
     """
     from hitmiss.results.saved import KEY, from_saved
 
-    requirements = parse_all(require, GATED)
     try:
         with open(os.path.expanduser(path), "rb") as file:
             data = json.load(file)
@@ -65,6 +65,8 @@ def load(path: PathLike, *, require: str | Iterable[str] | None = None) -> Any:
             f"{path} is not a result that this version can open: {quoted(repr(error), 80)}.\n"
             "Save it again from the predictions."
         ) from None
+    priced = {"cost": PRICED_COST} if getattr(result, "costs", None) else {}
+    requirements = parse_all(require, GATED | priced)
     origin = result.provenance.origin
     origin = replace(
         origin, files=origin.files or (InputPath(os.fspath(path)),) * (KEY not in data)
@@ -106,7 +108,8 @@ def _doubt(requirement: Requirement, report: Report) -> str | None:
         return "some rows got no answer or no score, and a gate counts those as wrong"
     if report.provenance.dropped or "rows_dropped" in codes:
         return "some rows were dropped"
-    one_sided = (requirement.label is None and of_one_class(metric)) or report.projected
+    by_side = is_priced(metric) and report.costs and not report.costs.matrix
+    one_sided = (requirement.label is None and of_one_class(metric)) or report.projected or by_side
     if "positive_by_rarity" in codes and (one_sided or report.threshold is not None):
         return "nobody named the positive class"
     empty = report.task == "multiclass" and not all(c.support for c in report.classes.values())

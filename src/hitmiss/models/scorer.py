@@ -1,5 +1,6 @@
 """`scorer`: any metric as `scoring=` in scikit-learn's searches."""
 
+from collections.abc import Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, Unpack, cast
@@ -10,22 +11,37 @@ from hitmiss.analysis.gate_scope import each_class
 from hitmiss.analysis.gates import check_positive
 from hitmiss.analysis.requirements import SYNTAX, Requirement, parse
 from hitmiss.analysis.selection import applicable, ordinal_scale
+from hitmiss.counting.rows import COST_ROLES
 from hitmiss.errors import InputError, nearest, quoted
 from hitmiss.formulas.averages import averaged
 from hitmiss.formulas.custom import OwnFunction, check_scale_free, custom_metric
+from hitmiss.formulas.decisions import PRICED_COST, is_priced
 from hitmiss.formulas.metric import Average, Metric
 from hitmiss.keywords import public
 from hitmiss.measures.registry import estimate_metrics, of_one_class
 from hitmiss.models.estimator import counted_answers
 from hitmiss.options.declaration import Option, declared
 from hitmiss.options.functions import IntervalOptions, OrdinalOption
-from hitmiss.options.reading import ClassOptions, LabelMapOption, ReadOptions, ThresholdOption
+from hitmiss.options.reading import (
+    ClassOptions,
+    CostOptions,
+    LabelMapOption,
+    ReadOptions,
+    ThresholdOption,
+)
+from hitmiss.schema.costs import checked_cost, is_number
 from hitmiss.stats import design
 from hitmiss.stats.design import Level
 
 
 class ScorerOptions(
-    ClassOptions, LabelMapOption, ThresholdOption, IntervalOptions, OrdinalOption, total=False
+    ClassOptions,
+    LabelMapOption,
+    ThresholdOption,
+    IntervalOptions,
+    OrdinalOption,
+    CostOptions,
+    total=False,
 ):
     average: Annotated[
         Average | None, Option("Average over the classes: macro, micro or weighted.")
@@ -33,13 +49,26 @@ class ScorerOptions(
     bound: Annotated[str | None, Option("An end of the interval, low or high, and not the value.")]
 
 
+def _priced(options: Mapping[str, Any]) -> dict[str, Metric]:
+    for role in (role for role in COST_ROLES if options.get(role) is not None):
+        if not is_number(options[role]):
+            raise InputError(
+                f"{role} is no single number, and a scorer cannot tell which rows a fold holds.\n"
+                "Give a number, or pass the fitted search and its amounts to compare_models."
+            )
+        checked_cost(options[role], role)
+    priced = any(options.get(name) is not None for name in declared(CostOptions))
+    return {"cost": PRICED_COST} if priced else {}
+
+
 def _target(given: str | OwnFunction, options: ScorerOptions) -> tuple[Requirement, Metric]:
     """What to read, in the terms of a gate."""
+    priced = _priced(options)
     if callable(given):
         own = custom_metric(given)
         target = Requirement(own.name, own.name, own, None, "value", ">", 0)
     elif isinstance(given, str) and SYNTAX.fullmatch(f"{given}>0"):
-        target = replace(parse(f"{given.removeprefix('neg_')}>0"), text=given)
+        target = replace(parse(f"{given.removeprefix('neg_')}>0", priced), text=given)
     else:
         raise InputError(
             f"cannot read the metric {quoted(str(given))}.\n"
@@ -47,6 +76,8 @@ def _target(given: str | OwnFunction, options: ScorerOptions) -> tuple[Requireme
         )
     if (metric := target.metric) is None:
         raise InputError(f"{target.name} is a plain count.\nScore by a metric, such as 'f1'.")
+    if priced and not is_priced(metric):
+        raise InputError(f"costs play no part in {metric.name}.\nScore by 'cost', or give none.")
     if (bound := options["bound"] or target.bound) not in ("value", "low", "high"):
         raise InputError(f"there is no bound {quoted(str(bound))}.\nGive 'low' or 'high'.")
     if bound != "value" and callable(given):
@@ -79,7 +110,7 @@ class Scorer:
         reading = {
             key: value
             for key, value in options.items()
-            if key in declared(ClassOptions, LabelMapOption)
+            if key in declared(ClassOptions, LabelMapOption, CostOptions)
         }
         threshold = options.get("threshold")
         model = counted_answers(

@@ -3,9 +3,11 @@
 Books differ on whether rows are the truth or the prediction, so a table has to say which.
 """
 
+import json
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from hitmiss.advice import option
@@ -87,12 +89,9 @@ def _table(given: Any) -> Typed:
             "classes, and a first column called 'true'."
         ) from error
     table.check_rows()
-    sides = {_side(name): name for name in table.columns}
-    by_pair = len(table.columns) == len(sides) == 3 and sides[0].strip().lower() in (
-        "cost",
-        "costs",
-    )
-    named = (sides[1], sides[-1]) if by_pair else table.columns[:1]
+    unpriced = [name for name in table.columns if name.strip().lower() not in ("cost", "costs")]
+    by_pair = len(table.columns) == 3 and sorted(map(_side, unpriced)) in ([-1, 0], [-1, 1])
+    named = sorted(unpriced, key=_side, reverse=True) if by_pair else table.columns[:1]
     others = tuple(name for name in table.columns if name not in named)
     if not others:
         raise InputError(f"{table.name} has one column.\nGive a column for each class too.")
@@ -154,9 +153,31 @@ def _typed(given: Any) -> Typed | None:
     return None
 
 
+def _once_each(pairs: Sequence[tuple[str, Any]]) -> dict[str, Any]:
+    if len(found := dict(pairs)) < len(pairs):
+        raise ValueError("it has a key twice")
+    return found
+
+
+def _parsed(given: Any) -> Any:
+    """The mapping or the array in a text or file of JSON. Anything else is as it was given."""
+    if not isinstance(given, str | os.PathLike):
+        return given
+    name = os.fspath(given)
+    saved = name.lower().endswith(".json") and os.path.isfile(name)
+    if not saved and not re.match(r'\s*(\[\s*\[|\{\s*")', name):
+        return given
+    try:
+        found = json.loads(Path(name).read_bytes() if saved else name, object_pairs_hook=_once_each)
+    except (OSError, ValueError, RecursionError) as error:
+        raise InputError(f"cannot read the cost matrix as JSON: {error}.\nCorrect it.") from None
+    records = isinstance(found, list) and all(isinstance(row, dict) for row in found)
+    return given if records or not isinstance(found, list | dict) else found
+
+
 def matrix_entries(given: Any) -> tuple[CostEntry, ...]:
     """In an order that the form leaves no trace in."""
-    if (typed := _typed(given)) is None:
+    if (typed := _typed(given := _parsed(given))) is None:
         return _array(given)
     costs: dict[tuple[str, str], float] = {}
     for *pair, value in typed:

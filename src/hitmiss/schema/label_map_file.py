@@ -3,7 +3,7 @@
 import json
 import os
 import tomllib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +48,15 @@ def _of_pairs(pairs: Iterable[tuple[Any, Any]]) -> Pairs:
             yield key, value
 
 
+def _headed_pair(row: Sequence[str]) -> list[int]:
+    """The places of the class and of the family, if the row is a heading that says which."""
+    each = [set(words(cell)) for cell in row]
+    known = [at for at, own in enumerate(each) if own and own <= _FROM | _TO | _EITHER]
+    family = [at for at in known if each[at] & _TO]
+    source = [at for at in known if at not in family]
+    return source + family if len(source) == len(family) == 1 else []
+
+
 def _of_table(path: Path) -> Pairs:
     table = TableInput.open("label_map", str(path), FileOptions(header=False))
     columns = [column for column in table.columns if column not in table.unnamed] or table.columns
@@ -59,6 +68,14 @@ def _of_table(path: Path) -> Pairs:
             for row in range(batch.rows)
         ]
     rows = [(where, row) for where, row in rows if any(row)]
+    # Any rows above a heading are titles, and any columns beside the two that it names are notes.
+    start = next((at for at, (_, row) in enumerate(rows) if sum(map(bool, row)) > 1), 0)
+    kept = [at for at in range(len(columns)) if any(row[at] for _, row in rows)]
+    if rows and (pair := _headed_pair(rows[start][1])):
+        rows, kept = rows[start:], pair
+    if kept:
+        columns = [columns[at] for at in kept]
+        rows = [(where, [row[at] for at in kept]) for where, row in rows]
     if len(columns) == 3 and rows and not rows[0][1][0]:  # a frame's saved index
         columns, rows = columns[1:], [(where, row[1:]) for where, row in rows]
     if len(columns) == 1:
@@ -68,7 +85,7 @@ def _of_table(path: Path) -> Pairs:
     if len(columns) != 2:
         raise InputError(
             f"{path.name} has {counted(len(columns), 'column')}, and {option('label_map')} takes "
-            "two.\nKeep the class and its family."
+            "two.\nKeep the class and its family, or head those 'class' and 'family'."
         )
     first, second = (set(words(cell)) for cell in rows[0][1]) if rows else (set(), set())
     headed = table.named or (first and second and first | second <= _FROM | _TO | _EITHER)
