@@ -181,6 +181,7 @@ def test_every_form_of_a_matrix_gives_one_cost(tmp_path):
     pairs = {(true, pred): cost for true, row in MATRIX.items() for pred, cost in row.items()}
     tables = {
         "rows.csv": frame,
+        "remarks.csv": frame.assign(remarks="agreed", **{"": None}),
         "turned.csv": frame.T.rename_axis(index="predicted\\actual"),
         "prefixed.csv": frame.rename_axis(index=None).add_prefix("pred_"),
         "pairs.csv": pd.Series(pairs, name="cost").rename_axis(["true", "predicted"]),
@@ -188,6 +189,8 @@ def test_every_form_of_a_matrix_gives_one_cost(tmp_path):
     }
     for name, table in tables.items():
         table.to_csv(tmp_path / name)
+    tables["last.csv"] = frame.reset_index().iloc[:, ::-1]
+    tables["last.csv"].to_csv(tmp_path / "last.csv", index=False)
     inline = "urgent as spam=1,200.50, urgent->ok=10; * as urgent=2,ok as spam=5, * as *=1"
     forms = [MATRIX, pairs, frame, frame.T, frame.to_numpy(), inline, tmp_path / "costs.json"]
     forms[-1].write_text(json.dumps(MATRIX))

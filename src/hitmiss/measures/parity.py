@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import Any
 
 from hitmiss.formulas.decisions import flagged
 from hitmiss.formulas.metric import Metric
@@ -29,7 +30,7 @@ class Relative(Metric):
 
 
 def relative(name: str, measured: Metric, as_ratio: bool) -> Relative:
-    fields = vars(measured) | {"name": name, "range": (-math.inf, math.inf)}
+    fields: dict[str, Any] = vars(measured) | {"name": name, "range": (-math.inf, math.inf)}
     return Relative(**fields, measured=measured, as_ratio=as_ratio)
 
 

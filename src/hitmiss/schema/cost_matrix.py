@@ -13,9 +13,10 @@ from typing import Any
 from hitmiss.advice import option
 from hitmiss.counting.rows import CostEntry
 from hitmiss.errors import InputError, quoted
-from hitmiss.io.cells import as_label
+from hitmiss.io.cells import as_label, texts
 from hitmiss.io.inputs import TableInput
 from hitmiss.io.names import Kind, meaning
+from hitmiss.io.numerals import looks_numeric
 from hitmiss.io.table import FileOptions
 from hitmiss.schema.costs import checked_cost
 from hitmiss.schema.encode import numbers, single_labels
@@ -79,6 +80,20 @@ def _grid(
     return iter(turned if -1 in votes else entries)
 
 
+def _in_order(table: TableInput) -> list[str]:
+    """The columns, with that of the classes first, and without any that hold only remarks."""
+    held = {name: {*texts(table.head.columns[name])[1]} - {None} for name in table.columns}
+    words = [name for name, own in held.items() if not any(map(looks_numeric, map(str, own)))]
+    first = table.columns[0]
+    if first not in words:
+        first = next((name for name in words if _side(name)), first)
+    # Beside a *, a class whose column was left out would silently get the usual cost.
+    needed = {first, "cost", "costs", *held[first]}
+    remarks = [] if ANY in {*held[first], *held} else [n for n in words if not _side(n)]
+    others = (name for name in table.columns if name not in remarks or name in needed)
+    return list(dict.fromkeys([first, *others]))
+
+
 def _table(given: Any) -> Typed:
     """A row for each class, or one for each pair with the columns true, predicted and cost."""
     try:
@@ -89,15 +104,16 @@ def _table(given: Any) -> Typed:
             "classes, and a first column called 'true'."
         ) from error
     table.check_rows()
-    unpriced = [name for name in table.columns if name.strip().lower() not in ("cost", "costs")]
-    by_pair = len(table.columns) == 3 and sorted(map(_side, unpriced)) in ([-1, 0], [-1, 1])
-    named = sorted(unpriced, key=_side, reverse=True) if by_pair else table.columns[:1]
-    others = tuple(name for name in table.columns if name not in named)
+    columns = _in_order(table)
+    unpriced = [name for name in columns if name.strip().lower() not in ("cost", "costs")]
+    by_pair = len(columns) == 3 and sorted(map(_side, unpriced)) in ([-1, 0], [-1, 1])
+    named = sorted(unpriced, key=_side, reverse=True) if by_pair else columns[:1]
+    others = tuple(name for name in columns if name not in named)
     if not others:
         raise InputError(f"{table.name} has one column.\nGive a column for each class too.")
     labels: list[list[str]] = [[] for _ in named]
     costs: list[list[float]] = []
-    for batch in table.batches(table.columns, others):
+    for batch in table.batches(columns, others):
         if (len(costs) + batch.rows) * len(others) > MOST_CLASSES**2:
             raise InputError(
                 f"{table.name} is too large for a cost matrix, which may have {MOST_CLASSES:,} "

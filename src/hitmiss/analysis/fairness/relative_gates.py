@@ -93,7 +93,7 @@ def check_relative(
         raise InputError(
             f"{quoted(gate.where[0])} has no reference group.\nName one with {option('versus')}."
         )
-    checks = []
+    checks: list[Check] = []
     for column, value in [gate.where] if gate.where else [(c, EVERY) for c in references]:
         one, own = replace(gate, where=(column, value)), list(slices[column].values())
         checks += _checks(one, own, groups[column], references[column])
