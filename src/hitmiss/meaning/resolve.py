@@ -3,14 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import repeat
-from operator import is_not
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from hitmiss.counting.blocks import row_blocks
 from hitmiss.counting.calls import calls, unscored
+from hitmiss.counting.cells import pruned
 from hitmiss.counting.mass import Mass
 from hitmiss.counting.part import Part, mass_of, mass_of_rows
 from hitmiss.counting.rows import UNKNOWN, Coded, Rows
@@ -122,10 +121,11 @@ class Resolved:
                 self.call, meaning.scored_class, meaning.threshold is not None, self.score_owner
             )
         assert said is not None
+        said = pruned(said) if meaning.task.of_sets else said  # a slice has few of all the sets
         pred = self._classes(said, index)
         if not meaning.task.of_sets:
             return Pairs(len(meaning.labels), self.truth, pred, self.mass, meaning.adjusted)
-        answered = np.fromiter(map(is_not, said.values, repeat(None)), bool)[said.codes]
+        answered = np.array([labels is not None for labels in said.values], bool)[said.codes]
         strays = _strays(said, index) if meaning.task is MULTILABEL else None
         pred = pred if self.unknown is None else pred > self.unknown
         return LabelSets(self.truth, pred, answered, self.mass, strays, self.unknown)

@@ -67,7 +67,8 @@ def _by_side(term: Term) -> Floats:
 def side_sizes(bins: Bins) -> Floats:
     """The effective numbers of positives and of negatives."""
     totals = bins.weight.sum(axis=1)
-    return np.asarray(np.nan_to_num(totals * divide(totals, bins.square.sum(axis=1)), nan=1))
+    sizes = totals * divide(totals, bins.square.sum(axis=1))
+    return np.where(np.isnan(sizes), 1, sizes)
 
 
 def hidden_weight(bins: Bins) -> float:

@@ -71,7 +71,7 @@ def _precision_bias(bins: Bins) -> float:
     flagged, total = caught + alarms, caught[-1]
     precision, share = caught / flagged, found / total
     # Each positive counts itself among the rows flagged. What are the others?
-    own = np.nan_to_num(divide(bins.square[0], found))
+    own = np.fmax(divide(bins.square[0], found), 0)
     rest = flagged - own
     alone = rest <= 1e-9 * flagged
     neighbour = bins.weight[1, :2].sum() / max(rest[:2][-1], 1e-9 * flagged[0])
@@ -88,7 +88,7 @@ def _average_precision(bins: Bins) -> Linear:
     caught, flagged, total = reached[0], reached.sum(axis=0), reached[0, -1]
     precision, share = caught / flagged, found / total
     # Leaving a row out changes the precision of every other positive at or below it.
-    left_out = np.nan_to_num(divide(np.cumsum(bins.square, axis=1), reached))
+    left_out = np.fmax(divide(np.cumsum(bins.square, axis=1), reached), 0)
     pull = np.stack([1 - precision, -precision]) * share
     pull /= np.maximum(flagged - left_out, 1e-9 * flagged)
     influence = np.cumsum(pull[:, ::-1], axis=1)[:, ::-1]
