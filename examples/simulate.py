@@ -99,6 +99,49 @@ def splits(rng, rows=1000):
     return {"id": range(rows), "label": label, "prediction": label ^ wrong, "split": split}
 
 
+@data_set
+def graded(rng, questions=1000, labelled=150):
+    """Two systems' answers, all graded by a lenient judge, and some also given a true label."""
+    question, system = np.tile(np.arange(questions), 2), np.repeat(["old", "new"], questions)
+    passed = rng.random(questions)[question] < np.where(system == "new", 0.75, 0.62)
+    passed ^= rng.random(passed.size) < 0.05
+    judged = rng.random(passed.size) < np.where(passed, 0.97, 0.4)
+    human = np.where(question < labelled, np.where(passed, "pass", "fail"), "")
+    judge = np.where(judged, "pass", "fail")
+    return {"question": question, "system": system, "judge": judge, "human": human}
+
+
+@data_set
+def reviews(rng, rows=5000):
+    """A review queue: every flagged row has a label, and a tenth of the others."""
+    label = rng.random(rows) < 0.08
+    flagged = rng.random(rows) < np.where(label, 0.5, 0.02)
+    reviewed = flagged | (rng.random(rows) < 0.1)
+    return {"label": np.where(reviewed, label.astype(int), None), "prediction": flagged.astype(int)}
+
+
+@data_set
+def ratings(rng, items=200):
+    """Grades from 1 to 3 by four raters, of whom the last is careless, and by a model."""
+    grade = rng.integers(1, 4, items)
+    guessing = {"r1": 0.1, "r2": 0.1, "r3": 0.1, "r4": 0.4, "prediction": 0.15}
+    return {
+        name: np.where(rng.random(items) < share, rng.integers(1, 4, items), grade)
+        for name, share in guessing.items()
+    }
+
+
+@data_set
+def service(rng, weeks=12, daily=150):
+    """A model's log from 5 January 2026. In the last four weeks it misses more on phones."""
+    day = np.repeat(np.arange(7 * weeks), daily)
+    device, label = rng.choice(["desk", "phone"], day.size), rng.random(day.size) < 0.25
+    broken = (day >= 7 * (weeks - 4)) & (device == "phone")
+    score = sigmoid(rng.normal(-2.4, 1.6, day.size) + label * np.where(broken, 2, 3.5))
+    columns = {"time": np.datetime64("2026-01-05") + day, "device": device}
+    return {**columns, "label": label.astype(int), "score": score.round(4)}
+
+
 def write(path, columns):
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("w", newline="", encoding="utf-8") as file:
