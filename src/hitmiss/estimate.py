@@ -35,13 +35,14 @@ class Estimate(Record, eq=False):
     acts as NaN, and passes no comparison. Two estimates are equal if their intervals are too.
     """
 
-    value: float | None
-    low: float | None = None
+    value: float | None  #: Null if the metric is undefined or infinite.
+    low: float | None = None  #: The lower end of the interval. Null if that is withheld.
+    #: The upper end. An infinite ratio, such as LR+ with no false alarm, has none.
     high: float | None = None
-    method: str | None = None
-    # Where scores were coarsened: the most by which `value` can differ from the exact one.
+    method: str | None = None  #: How the interval was made.
+    #: Where scores were coarsened: the most by which `value` can differ from the exact one.
     error_bound: IfAny[float | None] = field(default=None, kw_only=True)
-    reason: IfAny[str | None] = None
+    reason: IfAny[str | None] = None  #: Why there is no value, or no interval.
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__(eq=False)
@@ -101,6 +102,8 @@ class Estimate(Record, eq=False):
 class Difference(Estimate):
     """One estimate minus another, tested. `verdict` allows for the metric's direction."""
 
-    p_value: float | None = None
-    verdict: str = "inconclusive"  # or better, worse, equivalent
-    rows_needed: IfAny[int | None] = None
+    p_value: float | None = None  #: Of the test that there is no difference.
+    #: `better`, `worse`, `equivalent` or `inconclusive`; `different` for a metric that has no
+    #: better direction; `higher` or `lower` for a rate.
+    verdict: str = "inconclusive"
+    rows_needed: IfAny[int | None] = None  #: About how many rows would settle it.

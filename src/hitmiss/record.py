@@ -1,6 +1,7 @@
 """Frozen dataclasses whose JSON follows from their declared fields.
 
 Keys come in the order of declaration. A subclass that declares a field again gives it a new place.
+A `#:` comment on a field is its meaning in the reference.
 """
 
 from collections.abc import Callable, Iterable, Mapping

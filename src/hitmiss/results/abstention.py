@@ -11,19 +11,19 @@ from hitmiss.results.threshold import Choice, Constraint
 class CoverageRow(Record):
     """What answering from one confidence brings on these rows."""
 
-    threshold: float
-    coverage: float | None
-    accuracy: float | None
+    threshold: float  #: The confidence from which to answer.
+    coverage: float | None  #: The share of rows that are answered.
+    accuracy: float | None  #: The share of those that are right.
 
 
 class Abstention(Choice):
     """The confidence from which to answer. Accuracy is of the rows that are then answered."""
 
-    threshold: float | None
+    threshold: float | None  #: The confidence from which to answer. Null if not feasible.
     constraints: tuple[Constraint, ...]
     rows_needed: int | None
-    apparent: Mapping[str, Estimate]
-    expected: Mapping[str, Estimate]
-    tradeoff: tuple[CoverageRow, ...]
+    apparent: Mapping[str, Estimate]  #: `coverage`, `accuracy` and `error_rate` on these rows.
+    expected: Mapping[str, Estimate]  #: The same for new rows.
+    tradeoff: tuple[CoverageRow, ...]  #: What other thresholds would bring.
     findings: tuple[Finding, ...]
     checks: Requirements = ()

@@ -12,41 +12,48 @@ from hitmiss.results.parts import Finding, Provenance, Requirements
 class RaterResult(Record):
     """One rater beside the others who rated the same items."""
 
-    items: int
-    agreement: Estimate  # how often another rater chose the same class
-    gap: Estimate  # that, less how often those others agree with one another
-    stands_apart: bool
+    items: int  #: The items that this one rated.
+    agreement: Estimate  #: How often another rater chose the same class.
+    gap: Estimate  #: That, less how often those others agree with one another.
+    stands_apart: bool  #: Whether the gap is shown to be below 0, allowing for all the raters.
 
 
 class RaterPair(Record):
-    items: int  # that both rated
-    kappa: Estimate
+    """Two raters, on the items that they share."""
+
+    items: int  #: The items that both rated.
+    kappa: Estimate  #: Cohen's kappa on those.
 
 
 class DisputedItem(Record):
-    item: str  # its id, or else its line
-    ratings: Mapping[str, int]  # by class
+    """An item on which the raters differ."""
+
+    item: str  #: Its id, or else its line.
+    ratings: Mapping[str, int]  #: By class, the number of ratings.
 
 
 class AgreementSlice(Record):
-    items: int
+    """The items that share a value of one column."""
+
+    items: int  #: The items with that value.
     metrics: Mapping[str, Estimate]
 
 
 class Agreement(Result):
     """How far raters agree, who stands apart, and on which classes and items they differ."""
 
-    items: int  # with a rating
-    ratings: int
+    items: int  #: The items with a rating.
+    ratings: int  #: The number of ratings.
     labels: tuple[str, ...]
     provenance: Inline[Provenance]
     verdict: str
     metrics: Mapping[str, Estimate]
-    raters: Mapping[str, RaterResult]
-    pairs: Mapping[str, Mapping[str, RaterPair]]  # in both orders
-    # By one rater's class, then another's. Each rating that has a partner adds 1 to its row.
+    raters: Mapping[str, RaterResult]  #: By rater.
+    pairs: Mapping[str, Mapping[str, RaterPair]]  #: By one rater, then another, in both orders.
+    #: By one rater's class, then another's. Each rating that has a partner adds 1 to its row.
     coincidences: Mapping[str, Mapping[str, Count]]
-    disputed: tuple[DisputedItem, ...]
+    disputed: tuple[DisputedItem, ...]  #: The items on which the raters differ most.
+    #: Under `--by`: by column, then value.
     slices: IfAny[Mapping[str, Mapping[str, AgreementSlice]]]
     findings: tuple[Finding, ...] = ()
     checks: Requirements = ()

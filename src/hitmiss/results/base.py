@@ -60,10 +60,10 @@ def _unmet(checks: Requirements) -> str:
 class Result(Record, kw_only=True, repr=False):
     """A frozen answer that prints, saves and plots itself."""
 
-    schema: int = derived(lambda _: SCHEMA)
+    schema: int = derived(lambda _: SCHEMA)  #: The version of this layout.
     provenance: Inline[Provenance]
-    findings: tuple[Finding, ...] = ()
-    checks: Requirements = ()
+    findings: tuple[Finding, ...] = ()  #: Warnings and notes.
+    checks: Requirements = ()  #: The outcome of each requirement.
     style: Hidden[Style] = field(default=Style(), compare=False)
     _opening: Hidden[str] = field(default="", compare=False)  # of the verdict, from `checks`
 

@@ -30,31 +30,34 @@ TITLES = {
 class MapCandidate(Record):
     """How one method did on held-out folds."""
 
-    log_loss: Estimate
-    shown_worse: bool  # than the method with the lowest log loss
+    log_loss: Estimate  #: On the held-out folds.
+    shown_worse: bool  #: Than the method with the lowest log loss.
 
 
 class CalibrationChoice(Result):
     """A map from scores to better probabilities, and what to expect of it on new rows."""
 
-    needed: bool
+    needed: bool  #: Whether the rows call for a map.
+    #: The one that was fitted, which may be `none`.
     method: str = derived(lambda self: self.map.method)
     rows: int
     answered: int
     task: str
     positive: str | None
-    prevalence: float | None
+    prevalence: float | None  #: The share of positives that the map is for, if one was given.
     provenance: Inline[Provenance]
     verdict: str
-    before: Mapping[str, Estimate]  # empty if the scores are no probabilities
-    expected: Mapping[str, Estimate]
-    changes: Mapping[str, Estimate]  # expected minus before, on the same rows
-    candidates: Mapping[str, MapCandidate]
-    scale: Scale  # of the scores as they were given
-    score_labels: tuple[str, ...]  # the class of each of their columns
-    map_labels: tuple[str, ...]  # and of each of the map's
-    map: ScoreMap
-    reliability: Mapping[str, Curve]  # "before" and "expected": the share that came true, by x
+    #: By metric, as the scores are. Empty if they are no probabilities.
+    before: Mapping[str, Estimate]
+    expected: Mapping[str, Estimate]  #: By metric, with the map on new rows.
+    changes: Mapping[str, Estimate]  #: By metric, `expected` minus `before`, on the same rows.
+    candidates: Mapping[str, MapCandidate]  #: By method.
+    scale: Scale  #: That of the scores as they were given. A margin is of two scores.
+    score_labels: tuple[str, ...]  #: The class of each of their columns.
+    map_labels: tuple[str, ...]  #: The class of each of the map's intercepts, or sets of knots.
+    map: ScoreMap  #: All that is needed to apply it elsewhere.
+    #: The curves `before` and `expected`: `x` is predicted and `y` observed.
+    reliability: Mapping[str, Curve]
     reliability_of: Hidden[str]  # whose probabilities those are
 
     def apply(self, scores: Any) -> Floats:

@@ -8,5 +8,5 @@ from hitmiss.results.search import Winner
 class LearnerComparison(Comparison):
     """A comparison of learners that were fitted on the same splits."""
 
-    splits: int
-    search: IfAny[Winner | None] = None  # if they are the candidates of a search
+    splits: int  #: The number of splits.
+    search: IfAny[Winner | None] = None  #: If the learners are the candidates of a search.

@@ -18,26 +18,26 @@ class Change(Record):
     """Some rows, counted by which of the reference and a challenger had them right."""
 
     rows: int = derived(lambda self: self.fixed + self.broken + self.both_right + self.both_wrong)
-    fixed: int  # the challenger alone
-    broken: int  # the reference alone
-    both_right: int
-    both_wrong: int
-    net: float  # the change in the share that is right, by weight
+    fixed: int  #: The challenger alone had them right.
+    broken: int  #: The reference alone had them right.
+    both_right: int  #: Both had them right.
+    both_wrong: int  #: Neither had.
+    net: float  #: The change in the share that is right, by weight.
 
 
 class Changes(Record):
     """What a challenger changed. For multilabel, a class counts the decisions on its own label."""
 
     overall: Inline[Change]
-    differing: int  # rows whose prediction changed, also from one wrong class to another
-    classes: Mapping[str, Change]
-    slices: IfAny[Mapping[str, Mapping[str, Change]]]
+    differing: int  #: The rows whose prediction changed, also from one wrong class to another.
+    classes: Mapping[str, Change]  #: By class.
+    slices: IfAny[Mapping[str, Mapping[str, Change]]]  #: Under `--by`: by column, then value.
 
 
 class ModelInput(Record):
     """What was read for one model."""
 
-    columns: Columns
+    columns: Columns  #: By role.
     threshold: Threshold
     answered: int
 
@@ -45,18 +45,18 @@ class ModelInput(Record):
 class Standings(Record):
     """The models by one metric, and what follows from that."""
 
-    metric: Annotated[str, Json("deciding_metric")]
-    ranking: tuple[str, ...]  # the best first, and last any that lack the metric
-    leaders: tuple[str, ...]  # those that are not shown to be worse than the best
-    decision: str  # "ship", "keep" or "cannot_tell"
-    choice: str | None  # the challenger to ship, or the reference to keep
+    metric: Annotated[str, Json("deciding_metric")]  #: The metric that ranks the models.
+    ranking: tuple[str, ...]  #: The models, the best first, and last any that lack the metric.
+    leaders: tuple[str, ...]  #: Those that are not shown to be worse than the best.
+    decision: str  #: `ship`, `keep` or `cannot_tell`.
+    choice: str | None  #: The challenger to ship, or the reference to keep.
 
 
 class Subset(Record):
     """The rows that share a value of one column, with each model's metrics on them."""
 
     rows: int
-    models: Mapping[str, Mapping[str, Estimate]]
+    models: Mapping[str, Mapping[str, Estimate]]  #: By model, then headline metric.
 
 
 def _inputs(comparison: "Comparison") -> dict[str, ModelInput]:
@@ -82,21 +82,26 @@ class Comparison(Result):
     labels: tuple[str, ...] = derived(lambda self: self.first.labels)
     positive: str | None = derived(lambda self: self.first.positive)
     provenance: Inline[Provenance]
-    id: str | None  # the column that rows were matched on
-    margin: float | None
-    reference: str
+    id: str | None  #: The column that rows were matched on.
+    margin: float | None  #: Differences within this count as equivalent.
+    reference: str  #: The model that the others, the challengers, are tested against.
     verdict: str
+    #: The `ranking` and `leaders`, the `decision`, and the `choice` of a model.
     standings: Inline[Standings]
     headline: Hidden[tuple[str, ...]]  # the metrics to show first
     asked: Hidden[tuple[str, ...]] = field(default=(), kw_only=True)  # and to show for each slice
-    inputs: Mapping[str, ModelInput] = derived(_inputs)
-    models: Hidden[Mapping[str, Report]]  # each by itself, the reference first; a run as MODEL/RUN
+    inputs: Mapping[str, ModelInput] = derived(_inputs)  #: By model; a run is `MODEL/RUN`.
+    #: Each model's own report, the reference first; a run is `MODEL/RUN`.
+    models: Hidden[Mapping[str, Report]]
     recipes: Hidden[Mapping[str, tuple[str, ...]]]  # each model's keys in `models`
-    metrics: Annotated[Mapping[str, Mapping[str, Estimate]], Json("models")]  # the mean of any runs
+    #: By model, then metric: its own estimate, or the mean of its runs.
+    metrics: Annotated[Mapping[str, Mapping[str, Estimate]], Json("models")]
+    #: By model, run and metric.
     runs: IfAny[Mapping[str, Mapping[str, Mapping[str, Estimate]]]] = derived(_runs)
-    differences: Mapping[str, Mapping[str, Difference]]  # a challenger minus the reference
-    changes: Mapping[str, Changes]  # for the challengers that make predictions
-    slices: IfAny[Mapping[str, Mapping[str, Subset]]]
+    #: By challenger, then metric: the challenger minus the reference.
+    differences: Mapping[str, Mapping[str, Difference]]
+    changes: Mapping[str, Changes]  #: By challenger, for those that make predictions.
+    slices: IfAny[Mapping[str, Mapping[str, Subset]]]  #: Under `--by`: by column, then value.
     findings: tuple[Finding, ...] = ()
     checks: Requirements = ()
 

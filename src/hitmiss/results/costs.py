@@ -17,13 +17,14 @@ from hitmiss.record import IfAny, Record, derived
 class Costs(Record):
     """The model's own is the metric `cost`. Every estimate is a mean per row."""
 
-    # Of a false alarm, "fp", and of a miss, "fn": a number, or the name of a column.
+    #: Of a false alarm, `fp`, and of a miss, `fn`: a number, or the name of a column.
     prices: IfAny[Mapping[str, float | str] | None]
-    matrix: IfAny[Mapping[str, Mapping[str, float]] | None]  # by truth, then prediction
-    # "flag_nothing" and "flag_everything"; under a matrix, the cheapest class to always answer.
+    matrix: IfAny[Mapping[str, Mapping[str, float]] | None]  #: The costs by truth, then prediction.
+    #: The cost of `flag_nothing` and `flag_everything`; under a matrix, of the cheapest class to
+    #: always answer.
     baselines: Mapping[str, Estimate]
-    cheapest: str  # of those
-    saving: Estimate  # against that one
+    cheapest: str  #: The name of the cheapest of those.
+    saving: Estimate  #: Against that one.
 
 
 def _text(rule: "AmountRule") -> str:
@@ -35,13 +36,13 @@ class AmountRule(Record):
     """Flag a row where its probability times the cost of a miss is `factor` times as large as the
     expected cost of flagging it. Calibrated probabilities have a factor near 1."""
 
-    ship: bool  # it is shown to cost less than the best single threshold
-    factor: float
-    prices: Mapping[str, float | str]
-    text: str = derived(_text)
-    saving: Estimate  # a row, on held-out rows, against that threshold
-    apparent: Mapping[str, Estimate]
-    expected: Mapping[str, Estimate]
+    ship: bool  #: Whether it is shown to cost less than the best single threshold.
+    factor: float  #: The number that was tuned.
+    prices: Mapping[str, float | str]  #: Of `fp` and `fn`: a number, or the name of a column.
+    text: str = derived(_text)  #: The rule as a formula.
+    saving: Estimate  #: For each row, on held-out rows, against that threshold.
+    apparent: Mapping[str, Estimate]  #: By metric, on these rows.
+    expected: Mapping[str, Estimate]  #: By metric, what to expect on new rows.
 
     def apply(self, probability: ArrayLike, *, cost_fn: Any = None, cost_fp: Any = None) -> Bools:
         """Which rows to flag, from the positive class's probability and each column of costs."""

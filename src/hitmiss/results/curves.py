@@ -11,10 +11,10 @@ Points = tuple[float | None, ...]  # None where undefined
 class Curve(Record):
     """A line with a pointwise band on y. The band is empty when intervals are withheld."""
 
-    x: Points
-    y: Points
-    low: Points = ()
-    high: Points = ()
+    x: Points  #: Each point's place across.
+    y: Points  #: Its height.
+    low: Points = ()  #: The band's lower edge at each point.
+    high: Points = ()  #: Its upper edge.
 
 
 class Sweep(Record):
@@ -41,8 +41,8 @@ def _axes(x: str, y: str, optional: bool = False) -> Json:
 class Curves(Record):
     """One class against the rest."""
 
-    roc: Annotated[Curve, _axes("fpr", "recall")]
-    precision_recall: Annotated[Curve, _axes("recall", "precision")]
+    roc: Annotated[Curve, _axes("fpr", "recall")]  #: The ROC curve.
+    precision_recall: Annotated[Curve, _axes("recall", "precision")]  #: The precision-recall curve.
     prevalence: Hidden[float]
     histogram: Hidden[ScoreHistogram]
     sweep: Hidden[Sweep | None] = None  # binary tasks
@@ -51,11 +51,14 @@ class Curves(Record):
 class Calibration(Record):
     """Whether probabilities come true as often as they say."""
 
-    of: str  # whose probabilities: "the positive class", "the predicted class" or "each label"
-    curve: Annotated[Curve, _axes("predicted", "observed")]  # a point for each bin
-    p_value: float | None  # of the test that they are calibrated
-    brier: Mapping[str, float]  # reliability, resolution and uncertainty
-    # Of two classes that both have rows. The decision curve needs a positive one.
+    of: str  #: Whose probabilities, in words, such as "the positive class" or "each label".
+    #: The reliability curve, with a point for each bin.
+    curve: Annotated[Curve, _axes("predicted", "observed")]
+    p_value: float | None  #: Of the test that they are calibrated.
+    #: The Brier score's parts: `reliability`, `resolution` and `uncertainty`.
+    brier: Mapping[str, float]
+    #: The smoothed curve, for two classes that both have rows.
     smooth: Annotated[Curve | None, _axes("predicted", "observed", optional=True)] = None
+    #: The decision curve, which also needs a positive class.
     decision: Annotated[Curve | None, _axes("threshold", "net_benefit", optional=True)] = None
     prevalence: Hidden[float] = 0

@@ -18,38 +18,41 @@ OWN_COLUMNS = ("where", "line", "given", "suggested", "given_probability", "sugg
 class Doubt(Record):
     """A number of rows on the list. Its interval is for other samples of as many rows."""
 
-    doubtful: int
-    doubtful_low: int | None
-    doubtful_high: int | None
+    doubtful: int  #: The rows on the list.
+    doubtful_low: int | None  #: The lower end of its interval.
+    doubtful_high: int | None  #: The upper end.
 
 
 class GroupDoubt(Doubt):
     rows: int
-    share: Estimate  # by weight, if there are sampling weights
+    share: Estimate  #: The share of them that is on the list; by weight, under sampling weights.
 
 
 class ClassDoubt(GroupDoubt):
     """Among the rows that were given one label."""
 
-    threshold: float | None  # the probability from which a row confidently belongs to the class
+    threshold: float | None  #: The probability from which a row confidently belongs to the class.
 
 
 class PairDoubt(Doubt):
-    given: str
-    suggested: str
+    """The doubts from one label towards another."""
+
+    given: str  #: The label that the rows have.
+    suggested: str  #: The one that the model suggests.
 
 
 class Suspect(Record):
     """One row whose label may be wrong."""
 
-    where: str  # see `Mistake`
-    line: int
-    given: str
-    suggested: str
-    given_probability: float
-    suggested_probability: float
-    columns: Mapping[str, str | None]
-    count: IfAny[int | None] = None  # the rows that the line stands for, under frequency weights
+    where: str  #: Its place, as for a mistake.
+    line: int  #: The number in `where`.
+    given: str  #: The label that it has.
+    suggested: str  #: The one that the model suggests.
+    given_probability: float  #: The model's probability of the first.
+    suggested_probability: float  #: And of the second.
+    columns: Mapping[str, str | None]  #: Its values in the further columns that are shown.
+    count: IfAny[int | None] = None  #: Under `--count`, the rows that the line stands for.
+    #: Its label in the index of a pandas frame or Series.
     index: Annotated[int | str | None, Json(when=lambda self: self.index is not None)] = None
 
 
@@ -105,14 +108,14 @@ class DoubtfulLabels(RowList):
     verdict: str
     task: TaskName
     rows: int
-    doubtful: int
-    doubtful_low: int | None
-    doubtful_high: int | None
-    share: Estimate
+    doubtful: int  #: The rows on the list.
+    doubtful_low: int | None  #: The lower end of its interval.
+    doubtful_high: int | None  #: The upper end.
+    share: Estimate  #: Their share of the rows.
     provenance: Inline[Provenance]
-    classes: Mapping[str, ClassDoubt]
-    pairs: tuple[PairDoubt, ...]
-    suspects: tuple[Suspect, ...]  # the least supported label first
+    classes: Mapping[str, ClassDoubt]  #: By given label.
+    pairs: tuple[PairDoubt, ...]  #: The largest first.
+    suspects: tuple[Suspect, ...]  #: Every row on the list, the least supported label first.
     top: Hidden[int] = 20  # how many of them are shown
     findings: tuple[Finding, ...] = ()
 

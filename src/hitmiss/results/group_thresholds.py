@@ -29,9 +29,9 @@ _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 class GroupColumn(Record):
     """A column that the groups are by. Many numbers or dates were put into ranges."""
 
-    edges: tuple[float, ...] = ()  # each belongs to the range above it
-    ranges: tuple[str, ...] = ()
-    dates: bool = False  # the edges are days, as `date.toordinal` counts them
+    edges: tuple[float, ...] = ()  #: Where the ranges meet. Each belongs to the range above it.
+    ranges: tuple[str, ...] = ()  #: Their names.
+    dates: bool = False  #: Whether the edges are days, as `date.toordinal` counts them.
 
     def name(self, value: str, known: Sequence[str]) -> str:
         """What the groups call a value."""
@@ -49,35 +49,35 @@ class GroupThreshold(LabelThreshold):
     """What one group's threshold brings. The estimates are empty if it has none."""
 
     rows: int
-    tuned: bool  # or else it has the shared threshold, or none
-    values: Mapping[str, str]  # by column
-    counts: Mapping[str, float] | None  # tp, fp, fn and tn at its threshold
-    at_shared: Mapping[str, Estimate]  # these rows at the shared threshold
+    tuned: bool  #: If not, it has the shared threshold, or none.
+    values: Mapping[str, str]  #: By column, the value that its rows have.
+    counts: Mapping[str, float] | None  #: `tp`, `fp`, `fn` and `tn` at its threshold.
+    at_shared: Mapping[str, Estimate]  #: By metric, these rows at the shared threshold.
 
 
 class SharedThreshold(Record):
     """One threshold for the same goal on all the rows."""
 
-    threshold: float | None
-    breaks: tuple[str, ...]  # the groups in which it misses a limit, on these rows
+    threshold: float | None  #: Null if there is none.
+    breaks: tuple[str, ...]  #: The groups in which it misses a limit, on these rows.
     expected: Mapping[str, Estimate]
-    difference: Estimate | None = None  # the objective with the groups' thresholds, minus its own
+    difference: Estimate | None = None  #: The objective with the groups' thresholds, minus its own.
 
 
 class GroupThresholds(Choice):
     """A threshold for each group. `apparent` and `expected` are of all the rows under those."""
 
-    by: str
-    threshold: Mapping[str, float | None]
+    by: str  #: What the groups are by.
+    threshold: Mapping[str, float | None]  #: By group. Null for a group that has none.
     positive: str
     goal: Hidden[str]
-    costs: Mapping[str, float | str] | None
+    costs: Mapping[str, float | str] | None  #: Of `fp` and `fn`: a number, or the name of a column.
     headline: Hidden[tuple[str, ...]]
     apparent: Mapping[str, Estimate]
     expected: Mapping[str, Estimate]
-    shared: SharedThreshold
-    groups: Mapping[str, GroupThreshold]
-    group_columns: Mapping[str, GroupColumn]
+    shared: SharedThreshold  #: One threshold for all, to compare with.
+    groups: Mapping[str, GroupThreshold]  #: By group.
+    group_columns: Mapping[str, GroupColumn]  #: By column.
     within_unit: Hidden[bool]
     flipped: Hidden[bool]  # the scores that were read are the other class's
     findings: tuple[Finding, ...]

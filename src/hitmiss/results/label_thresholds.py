@@ -20,10 +20,10 @@ class LabelThreshold(Record):
 class LabelThresholds(Choice):
     """A threshold for each label. `apparent` and `expected` hold averages over the labels."""
 
-    threshold: Mapping[str, float | None]
+    threshold: Mapping[str, float | None]  #: By label. Null for a label that has none.
     goal: Hidden[str]
     apparent: Mapping[str, Estimate]
     expected: Mapping[str, Estimate]
-    labels: Mapping[str, LabelThreshold]
+    labels: Mapping[str, LabelThreshold]  #: By label.
     findings: tuple[Finding, ...]
     checks: Requirements = ()

@@ -71,11 +71,11 @@ class Mistakes(RowList):
 
     task: TaskName
     rows: int
-    wrong: int  # listed or not
+    wrong: int  #: The rows that are wrong, listed or not.
     threshold: Threshold
     provenance: Inline[Provenance]
-    order: str  # completes "They are listed ..."
-    mistakes: tuple[Mistake, ...]
+    order: str  #: How they are ordered, in words that complete "They are listed ...".
+    mistakes: tuple[Mistake, ...]  #: The listed rows.
     findings: tuple[Finding, ...] = ()
 
     def _columns(self) -> ColumnLists:

@@ -16,11 +16,13 @@ from hitmiss.results.report import Report
 class Model(Record):
     """What was fitted, and on what."""
 
-    name: str
-    folds: int | None = None  # None for a single split
-    train_rows: int | None = None  # with folds, the mean
-    features: Mapping[str, str] = field(default_factory=dict)  # "number", "category" or "text"
-    variance_factor: IfAny[float | None] = None  # with folds: by how much intervals raise it
+    name: str  #: The estimator's name.
+    folds: int | None = None  #: The number of folds. Null for a single split.
+    train_rows: int | None = None  #: The rows that it was trained on; with folds, the mean.
+    #: By column: `number`, `category` or `text`.
+    features: Mapping[str, str] = field(default_factory=dict)
+    #: With folds: by how much the intervals raise the variance.
+    variance_factor: IfAny[float | None] = None
 
     @classmethod
     def of(
@@ -34,16 +36,16 @@ class Fold(Record):
     """The held-out rows of one fold."""
 
     rows: int
-    metrics: Mapping[str, Estimate]
+    metrics: Mapping[str, Estimate]  #: The headline metrics, by name.
 
 
 class FoldSpread(Record):
     """A metric's values over the folds in which it is defined. This is no confidence interval."""
 
-    mean: float
-    sd: float
-    min: float
-    max: float
+    mean: float  #: The mean of the values.
+    sd: float  #: Their standard deviation.
+    min: float  #: The lowest.
+    max: float  #: The highest.
 
 
 def _spread(folds: Sequence[Fold]) -> dict[str, FoldSpread]:
@@ -56,35 +58,39 @@ def _spread(folds: Sequence[Fold]) -> dict[str, FoldSpread]:
 
 
 class Word(Record):
-    word: str
-    count: int
-    likelihood: Mapping[str, float]  # the chance that a word of each class is this one
-    ratio: float  # each occurrence multiplies the odds by this
+    """One word of a message, and what it says of the class."""
+
+    word: str  #: The word.
+    count: int  #: How often the message has it.
+    likelihood: Mapping[str, float]  #: By class, the chance that a word of that class is this one.
+    ratio: float  #: Each occurrence multiplies the odds by this.
 
 
 class Explanation(Record):
     """Bayes' theorem for one message. Ratios are of `label` against `against`."""
 
-    text: str
-    label: str
-    against: str
-    prior: Mapping[str, float]
-    words: tuple[Word, ...]  # the most telling first
-    unknown_words: tuple[str, ...]  # in no training row, so they count for nothing
-    posterior: Mapping[str, float]
+    text: str  #: The message.
+    label: str  #: The class that it is given.
+    against: str  #: The class that this is weighed against.
+    prior: Mapping[str, float]  #: By class, the probability before any word is read.
+    words: tuple[Word, ...]  #: The most telling first.
+    unknown_words: tuple[str, ...]  #: Those in no training row, which count for nothing.
+    posterior: Mapping[str, float]  #: By class, the probability after all the words.
 
 
 class ModelReport(Report):
     """A report on held-out rows, with the same metrics on the training rows and in each fold."""
 
-    model: Model
-    train_metrics: Mapping[str, Estimate]  # with folds, the mean of theirs; empty if not known
-    folds: IfAny[tuple[Fold, ...]]
+    model: Model  #: What was fitted.
+    #: By metric, on the training rows; with folds, the mean. Empty if not known.
+    train_metrics: Mapping[str, Estimate]
+    folds: IfAny[tuple[Fold, ...]]  #: Each fold's held-out rows.
+    #: By headline metric.
     fold_spread: Annotated[Mapping[str, FoldSpread], Json(when=lambda self: self.folds)] = derived(
         lambda self: _spread(self.folds)
     )
     predictions: Hidden[Predictions | None] = field(compare=False)  # None once saved as JSON
-    explanation: IfAny[Explanation | None] = None
+    explanation: IfAny[Explanation | None] = None  #: Under `baseline --explain`.
 
     def save_predictions(self, path: PathLike) -> None:
         """Write the held-out rows as .csv or .parquet, for `evaluate` and `compare` to read."""

@@ -14,12 +14,12 @@ from hitmiss.results.report import Projection
 class PartialReport(Result):
     """The metrics that are fixed by what was given. Only those fixed by cells have intervals."""
 
-    given: Mapping[str, Count]
+    given: Mapping[str, Count]  #: The cells or rates that were given.
     provenance: Inline[Provenance]
     verdict: str
     headline: Hidden[tuple[str, ...]]
     metrics: Mapping[str, Estimate]
-    projected: IfAny[Projection | None] = None
+    projected: IfAny[Projection | None] = None  #: Under `--prevalence`.
     findings: tuple[Finding, ...] = ()
     checks: Requirements = ()
 

@@ -17,9 +17,10 @@ class RateSlice(Record):
 
     rows: int
     labelled: int
-    predicted: Mapping[str, Estimate]
-    rates: Mapping[str, Estimate]
-    # Its rates minus those of the reference slice, corrected for the number of differences.
+    predicted: Mapping[str, Estimate]  #: By class, the judge's own share.
+    rates: Mapping[str, Estimate]  #: By class, the corrected share.
+    #: By class, its rate minus that of the reference slice, corrected for the number of
+    #: differences.
     differences: IfAny[Mapping[str, Difference]] = field(default_factory=dict)
 
 
@@ -27,18 +28,22 @@ class Rate(Result):
     """What share of all rows is truly of each class."""
 
     rows: int
-    labelled: int
+    labelled: int  #: The rows that have a label; 0 for a grade alone.
     labels: tuple[str, ...]
     positive: str | None
     threshold: Threshold
-    sampled: str | None  # how the labelled rows were chosen; None if there is only a grade
+    sampled: str | None  #: How those were chosen. Null for a grade alone.
     provenance: Inline[Provenance]
     verdict: str
-    predicted: Mapping[str, Estimate]  # the judge's own shares; empty if its scores only rank
-    rates: Mapping[str, Estimate]
-    judge: IfAny[Mapping[str, Estimate]] = field(default_factory=dict)  # by metric
-    labels_saved: int | None = None
-    references: IfAny[Mapping[str, str]] = field(default_factory=dict)  # by column of slices
+    #: By class, the judge's own share. Empty if its scores only rank.
+    predicted: Mapping[str, Estimate]
+    rates: Mapping[str, Estimate]  #: By class, the corrected share.
+    #: By metric, how good the judge is.
+    judge: IfAny[Mapping[str, Estimate]] = field(default_factory=dict)
+    labels_saved: int | None = None  #: How many more labels would do as well without the judge.
+    #: By column, the slice that the differences are from.
+    references: IfAny[Mapping[str, str]] = field(default_factory=dict)
+    #: Under `--by`: by column, then value.
     slices: IfAny[Mapping[str, Mapping[str, RateSlice]]] = field(default_factory=dict)
     findings: tuple[Finding, ...] = ()
     checks: Requirements = ()

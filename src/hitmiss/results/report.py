@@ -24,10 +24,12 @@ DENSE_CLASSES = 100  # with more, the JSON's confusion matrix leaves out its zer
 class ClassResult(Record):
     """One class against the rest. Counts are sums of weights when rows are weighted."""
 
-    support: Count
-    rows: int
-    counts: Inline[Mapping[str, Count]]  # tp, fp, fn, tn; empty when the scores only rank
-    metrics: Inline[Mapping[str, Estimate]]
+    support: Count  #: The rows of this class, or the sum of their weights.
+    rows: int  #: Those rows, unweighted.
+    #: `tp`, `fp`, `fn` and `tn`, unless the scores only rank. Spans have no `tn`, and have their
+    #: errors by kind.
+    counts: Inline[Mapping[str, Count]]
+    metrics: Inline[Mapping[str, Estimate]]  #: Each metric, under its name.
 
     def __getitem__(self, name: str) -> Estimate:
         return self.metrics[name]
@@ -38,16 +40,18 @@ class Slice(Record):
 
     rows: int
     metrics: Mapping[str, Estimate]
-    gaps: Mapping[str, Difference]  # this slice minus the rest, corrected for the number of slices
-    # This slice over the reference group, and minus it.
+    #: By metric, this slice minus the rest, corrected for the number of slices.
+    gaps: Mapping[str, Difference]
+    #: Under `--versus`: by metric, this slice over the reference group, whose own are 1.
     ratios: IfAny[Mapping[str, Estimate]] = field(default_factory=dict)
+    #: The same, for this slice minus that group.
     differences: IfAny[Mapping[str, Estimate]] = field(default_factory=dict)
 
 
 class Projection(Record):
     """What to expect where positives are `prevalence` of the rows."""
 
-    prevalence: float
+    prevalence: float  #: The share of positives that was asked for.
     metrics: Mapping[str, Estimate]
 
 
@@ -55,26 +59,27 @@ class HeldOutRater(Record):
     """Accuracy against the majority of the other raters, on the rows that this one rated."""
 
     rows: int
-    rater: Estimate
-    model: Estimate
-    difference: Estimate  # the model's minus the rater's
+    rater: Estimate  #: The rater's accuracy.
+    model: Estimate  #: The model's, on the same rows.
+    difference: Estimate  #: The model's minus the rater's.
 
 
 class FamilyResult(Record):
     """Merged classes. The shares are of the rows whose truth is one of them."""
 
-    classes: tuple[str, ...]
+    classes: tuple[str, ...]  #: The classes that were merged.
+    #: The share that was taken for another class of this family.
     within: IfAny[Estimate | None] = None
-    across: IfAny[Estimate | None] = None
+    across: IfAny[Estimate | None] = None  #: The share that was taken for another family.
 
 
 class FamilyErrors(Record):
     """The shares of rows with the right family but the wrong class, and with the wrong family."""
 
-    within: Estimate
-    across: Estimate
-    share_within: Estimate  # of the mistakes of both kinds
-    by_family: Mapping[str, FamilyResult]
+    within: Estimate  #: The share of rows with the right family but the wrong class.
+    across: Estimate  #: The share with the wrong family.
+    share_within: Estimate  #: The first kind's share of the mistakes of both kinds.
+    by_family: Mapping[str, FamilyResult]  #: The same within each family.
 
 
 def _with_zeros(report: "Report") -> Confusion | None:
@@ -90,32 +95,42 @@ class Report(Result):
     task: TaskName
     rows: int
     answered: int
-    labelled: IfAny[int | None] = None  # where some rows have no truth
+    #: Under `--missing adjust`, the rows with a truth. A class's `rows` are among those, and its
+    #: counts are estimates for all.
+    labelled: IfAny[int | None] = None
     labels: tuple[str, ...]
     positive: str | None
     threshold: Threshold
     provenance: Inline[Provenance]
-    verdict: str  # a sentence or two: is the model any good?
-    reading: str  # precision and recall read aloud, with the weak side
+    verdict: str
+    reading: str  #: Precision and recall in words, with the weak side.
     headline: Hidden[tuple[str, ...]]  # the metrics to show first
-    # Truth, then prediction, without zeros. None for multilabel, and when the scores only rank.
+    #: By truth, then prediction, without zeros. None for multilabel, and when scores only rank.
     confusion: Hidden[Confusion | None]
+    #: By truth, then prediction: a count, or a sum of weights. Past 100 classes zeros are left out.
+    #: Null for multilabel, and when scores only rank.
     _matrix: Annotated[Confusion | None, Json("confusion")] = derived(_with_zeros)
     metrics: Mapping[str, Estimate]
-    classes: Mapping[str, ClassResult]
+    classes: Mapping[str, ClassResult]  #: By class.
     findings: tuple[Finding, ...] = ()
-    no_answer: IfAny[Mapping[str, Count]] = field(default_factory=dict)  # by true class
-    span_errors: IfAny[Mapping[str, Count]] = field(default_factory=dict)  # by kind
-    families: IfAny[FamilyErrors | None] = None  # under `label_map`
+    #: By true class, the rows that were predicted as no class.
+    no_answer: IfAny[Mapping[str, Count]] = field(default_factory=dict)
+    #: For spans, the errors by kind.
+    span_errors: IfAny[Mapping[str, Count]] = field(default_factory=dict)
+    #: Under `--label-map`: mistakes within and across families.
+    families: IfAny[FamilyErrors | None] = None
+    #: Under `--by`: by column, then value.
     slices: IfAny[Mapping[str, Mapping[str, Slice]]] = field(default_factory=dict)
-    costs: IfAny[Costs | None] = None
+    costs: IfAny[Costs | None] = None  #: If mistakes were given costs.
     asked: Hidden[tuple[str, ...]] = ()  # the metrics that the tables of slices have to show
-    fairness: IfAny[Mapping[str, Fairness]] = field(default_factory=dict)  # by slicing
-    projected: IfAny[Projection | None] = None
-    calibration: IfAny[Calibration | None] = None
-    curves: IfAny[Mapping[str, Curves]] = field(default_factory=dict)  # by class, up to a limit
-    raters: IfAny[Mapping[str, HeldOutRater]] = field(default_factory=dict)  # under a vote
-    mistakes: IfAny[tuple[Mistake, ...]] = ()  # only when asked for
+    fairness: IfAny[Mapping[str, Fairness]] = field(default_factory=dict)  #: By column of `slices`.
+    projected: IfAny[Projection | None] = None  #: Under `--prevalence`.
+    calibration: IfAny[Calibration | None] = None  #: If the scores are probabilities.
+    #: By class, up to a limit, if there are scores. A curve has up to 200 points.
+    curves: IfAny[Mapping[str, Curves]] = field(default_factory=dict)
+    #: By rater, where the truth is their vote.
+    raters: IfAny[Mapping[str, HeldOutRater]] = field(default_factory=dict)
+    mistakes: IfAny[tuple[Mistake, ...]] = ()  #: Under `--show-errors`.
     checks: Requirements = ()
 
     def __getitem__(self, name: str) -> Estimate:

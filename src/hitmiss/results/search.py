@@ -12,12 +12,12 @@ from hitmiss.results.parts import Finding, Provenance
 class Winner(Record):
     """The candidate with the highest score in a search, and what being chosen did to that score."""
 
-    winner: str
-    scoring: str  # as the search names it; higher is better
-    score: float  # the mean over its splits
-    candidates: int
-    optimism: Estimate  # how far `score` lies above what the winner gets on new rows
-    expected: Estimate  # `score` less that
+    winner: str  #: Its name.
+    scoring: str  #: As the search names it; higher is better.
+    score: float  #: The mean over its splits.
+    candidates: int  #: The number of candidates.
+    optimism: Estimate  #: How far `score` lies above what the winner gets on new rows.
+    expected: Estimate  #: `score` less that.
 
 
 class SearchRanking(Result):
@@ -25,11 +25,13 @@ class SearchRanking(Result):
 
     provenance: Inline[Provenance]
     verdict: str
-    metric: Annotated[str, Json("deciding_metric")]
-    ranking: tuple[str, ...]
-    leaders: tuple[str, ...]  # those that are not shown to be worse than the first
-    splits: int
+    metric: Annotated[str, Json("deciding_metric")]  #: The metric that ranks the candidates.
+    ranking: tuple[str, ...]  #: The candidates, the best first.
+    leaders: tuple[str, ...]  #: Those that are not shown to be worse than the first.
+    splits: int  #: The number of splits.
+    #: By candidate, then metric.
     metrics: Annotated[Mapping[str, Mapping[str, Estimate]], Json("models")]
-    differences: Mapping[str, Mapping[str, Difference]]  # a candidate minus the first
-    search: Winner
+    #: By candidate, then metric: the candidate minus the first.
+    differences: Mapping[str, Mapping[str, Difference]]
+    search: Winner  #: The winner.
     findings: tuple[Finding, ...] = ()

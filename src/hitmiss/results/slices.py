@@ -13,27 +13,28 @@ from hitmiss.results.parts import Finding, Provenance, Threshold
 class FoldedSlice(Record):
     """A weak slice that is not listed, as most of its rows lie in one that is."""
 
-    where: Mapping[str, str]
+    where: Mapping[str, str]  #: By column, a value or a range.
     rows: int
-    value: float  # of the listed slice's metric
+    value: float  #: Its value of the listed slice's metric.
 
 
 class WeakSlice(Record):
     """Rows on which the model is shown to be worse than on the rest."""
 
-    where: Mapping[str, str]  # a value or a range for each column; "" is the empty value
+    where: Mapping[str, str]  #: By column, a value or a range; `""` is the empty value.
     rows: int
-    mistakes: int
-    metric: str  # the one with the clearest gap
-    difference: Difference = derived(lambda self: self.gaps[self.metric])
+    mistakes: int  #: Its rows that are wrong.
+    metric: str  #: The metric with the clearest gap.
+    difference: Difference = derived(lambda self: self.gaps[self.metric])  #: That gap.
     metrics: Mapping[str, Estimate]
-    gaps: Mapping[str, Difference]  # this slice minus the rest, corrected for the whole search
-    class_mix: bool  # it is worse mostly because it holds more of the harder classes
-    alike: Mapping[str, str]  # conditions that pick nearly the same rows as one in `where`
-    # The `where` of a broader slice that it is much worse than, if any.
+    #: By metric, this slice minus the rest, corrected for the whole search.
+    gaps: Mapping[str, Difference]
+    class_mix: bool  #: Whether it is worse mostly because it holds more of the harder classes.
+    alike: Mapping[str, str]  #: Conditions that pick nearly the same rows as one in `where`.
+    #: The `where` of a broader slice that it is much worse than, if any.
     within: Mapping[str, str] = field(default_factory=dict)
-    folded: int = 0  # the weak slices that it stands for
-    worst_folded: tuple[FoldedSlice, ...] = ()
+    folded: int = 0  #: The number of weak slices that it stands for.
+    worst_folded: tuple[FoldedSlice, ...] = ()  #: The worst of those.
 
     @property
     def group(self) -> str:
@@ -46,13 +47,13 @@ class SliceSearch(Result):
 
     task: TaskName
     rows: int
-    mistakes: int
+    mistakes: int  #: The rows that are wrong.
     positive: str | None
     threshold: Threshold
     provenance: Inline[Provenance]
-    metrics: Mapping[str, Estimate]  # of all the rows
-    found: tuple[WeakSlice, ...]
-    searched: tuple[str, ...]
-    skipped: Mapping[str, str]  # by column, what it holds
-    tests: int
+    metrics: Mapping[str, Estimate]  #: By metric, on all the rows.
+    found: tuple[WeakSlice, ...]  #: The weak slices, the clearest first.
+    searched: tuple[str, ...]  #: The columns that were searched.
+    skipped: Mapping[str, str]  #: By column that was not, what it holds.
+    tests: int  #: The number of tests.
     findings: tuple[Finding, ...] = ()

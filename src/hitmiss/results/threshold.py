@@ -18,21 +18,23 @@ CELLS = ("tp", "fp", "fn", "tn")
 class Constraint(Record):
     """A limit on a metric, at the chosen threshold or else at the one that came closest."""
 
-    text: str
-    metric: str
-    limit: float
-    value: float | None  # on these rows
-    bound: float | None  # the one-sided bound that certified it
-    at_fault: bool = False  # it is a reason that there is no threshold
-    attainable: float | None = None  # if there is none: the tightest limit that would do
+    text: str  #: The limit as a formula.
+    metric: str  #: The metric that it limits.
+    limit: float  #: The number in it.
+    value: float | None  #: The metric on these rows.
+    bound: float | None  #: The one-sided bound that certified it.
+    at_fault: bool = False  #: Whether it is a reason that there is no threshold.
+    attainable: float | None = None  #: If there is none: the tightest limit that would do.
 
 
 class TradeoffRow(Record):
     """One row of the trade-off table. Its counts are of these rows, at any prevalence."""
 
-    threshold: float
-    role: str | None  # "chosen", "closest" or "default"
+    threshold: float  #: The score from which a row is flagged.
+    role: str | None  #: `chosen`, `closest`, `default` or null.
+    #: Plain values such as `precision`, `gain`, `lift` and `net_benefit`.
     values: Inline[Mapping[str, float | None]]
+    #: `tp`, `fp`, `fn` and `tn`.
     counts: Inline[Mapping[str, float]] = derived(
         lambda self: {cell: number(self.values[cell] or 0) for cell in CELLS}
     )
@@ -41,12 +43,12 @@ class TradeoffRow(Record):
 class Choice(Result):
     """What every choice of threshold has. It fails if there is none."""
 
-    feasible: bool
-    certified: bool
+    feasible: bool  #: Whether the limits are met.
+    certified: bool  #: Whether they are met with confidence.
     rows: int
     answered: int
     provenance: Inline[Provenance]
-    objective: str
+    objective: str  #: The goal.
     verdict: str
 
     def _failures(self) -> list[str]:
@@ -57,7 +59,7 @@ class ThresholdChoice(Choice):
     """A threshold, what it did on these rows and what to expect of it on new ones."""
 
     feasible: bool
-    threshold: float | None  # None when nothing is feasible, and the estimates are then empty
+    threshold: float | None  #: The score from which to flag a row. Null if not feasible.
     certified: bool
     rows: int
     answered: int
@@ -66,21 +68,24 @@ class ThresholdChoice(Choice):
     provenance: Inline[Provenance]
     goal: Hidden[str]
     objective: str
-    costs: Mapping[str, float | str] | None  # see `Costs.prices`
-    prevalence: float | None
+    costs: Mapping[str, float | str] | None  #: Of `fp` and `fn`: a number, or the name of a column.
+    prevalence: float | None  #: The share of positives that the choice is for, if one was given.
     verdict: str
     headline: Hidden[tuple[str, ...]]
     constraints: tuple[Constraint, ...]
     rows_needed: int | None
-    counts: Mapping[str, float] | None = derived(  # tp, fp, fn and tn at the threshold
+    #: `tp`, `fp`, `fn` and `tn` at the threshold.
+    counts: Mapping[str, float] | None = derived(
         lambda self: next((o.counts for o in self.tradeoff if o.role == "chosen"), None)
     )
     apparent: Mapping[str, Estimate]
     expected: Mapping[str, Estimate]
-    tradeoff: tuple[TradeoffRow, ...]
+    tradeoff: tuple[TradeoffRow, ...]  #: What other thresholds would bring.
     sweep: Hidden[Sweep]
     findings: tuple[Finding, ...]
-    baselines: IfAny[Mapping[str, Estimate]] = field(default_factory=dict)  # see `Costs`
+    #: With costs, those of `flag_nothing` and `flag_everything`.
+    baselines: IfAny[Mapping[str, Estimate]] = field(default_factory=dict)
+    #: With a column of costs, a rule that weighs each row's own.
     amount_rule: IfAny[AmountRule | None] = None
     checks: Annotated[tuple[Check, ...], Json("requirements")] = ()
 

@@ -26,23 +26,25 @@ LONGEST = 300.0  # log odds beyond this count for nothing, and would be slow to 
 class Knots(Record):
     """A rising line through these points, which is level beyond its ends."""
 
-    x: tuple[float, ...]
-    y: tuple[float, ...]
+    x: tuple[float, ...]  #: The linked scores, rising.
+    y: tuple[float, ...]  #: The probability at each.
 
 
 class ScoreMap(Record):
     """A score is held within `limits`, and x is its `link`. The probability is then the sigmoid or
     softmax of `slope` * x + `intercepts`, or is read off the `knots` and scaled to a sum of 1."""
 
-    method: str
+    method: str  #: `none`, `intercept`, `temperature`, `platt` or `isotonic`.
+    #: The logit of one probability, the log of each of several, or any other score as it is.
     link: Literal["logit", "log", "identity"]
-    limits: tuple[float, float]
-    slope: float | None = None
+    limits: tuple[float, float]  #: The lowest and the highest score.
+    slope: float | None = None  #: Null if there are knots, or no map.
+    #: Under temperature scaling, 1 over the slope.
     temperature: float | None = derived(
         lambda self: 1 / self.slope if self.method == "temperature" and self.slope else None
     )
-    intercepts: tuple[float, ...] = ()  # for each column
-    knots: tuple[Knots, ...] = ()
+    intercepts: tuple[float, ...] = ()  #: One for each column.
+    knots: tuple[Knots, ...] = ()  #: Under isotonic regression, one set for each column.
 
     @classmethod
     def unfitted(cls, scores: Floats, probability: bool) -> "ScoreMap":
