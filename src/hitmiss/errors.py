@@ -13,13 +13,28 @@ _SPELLING = re.compile(rf"((?<=[^\0-\xa0\u200b-\u200f]){_JOINERS}|{_FLAG})")
 
 
 class InputError(ValueError):
-    """Input that cannot be evaluated. The message gives the cause, then the fix on a new line."""
+    """Input that cannot be evaluated. The message gives the cause, then the fix on a new line.
+
+    Example:
+        >>> try:
+        ...     hm.evaluate([1, 0, 1], [1, 0])
+        ... except hm.InputError as error:
+        ...     print(error)
+        y_true has 3 rows, but y_pred has 2.
+        Each needs one value for each row.
+    """
 
 
 class ResourceError(RuntimeError):
     """A fault that is not the input's, such as a full disk or workers that died.
 
     The message gives the cause, then the fix on a new line.
+
+    Example:
+        >>> try:
+        ...     hm.from_counts(tp=50, fp=10, fn=5, tn=35).save("report.md")
+        ... except hm.ResourceError as error:
+        ...     print("Worth another try:", error)
     """
 
 

@@ -33,6 +33,13 @@ class Estimate(Record, eq=False):
 
     It compares, rounds and does arithmetic as its value, and gives plain numbers. An undefined one
     acts as NaN, and passes no comparison. Two estimates are equal if their intervals are too.
+
+    Example:
+        >>> recall = hm.Estimate(0.9, 0.82, 0.95)
+        >>> print(recall)
+        0.900 (0.820 to 0.950)
+        >>> recall > 0.85, recall.low > 0.85
+        (True, False)
     """
 
     value: float | None  #: Null if the metric is undefined or infinite.
@@ -81,6 +88,12 @@ class Estimate(Record, eq=False):
 
     @property
     def infinite(self) -> bool:
+        """Whether it is a ratio of something to 0.
+
+        Example:
+            >>> hm.from_counts(tp=20, fp=0, fn=5, tn=30, metrics="lr+")["lr+"].infinite
+            True
+        """
         return self.value is None and self.low is not None
 
     def __float__(self) -> float:
@@ -100,7 +113,14 @@ class Estimate(Record, eq=False):
 
 
 class Difference(Estimate):
-    """One estimate minus another, tested. `verdict` allows for the metric's direction."""
+    """One estimate minus another, tested. `verdict` allows for the metric's direction.
+
+    Example:
+        >>> truth = [1, 0] * 50
+        >>> gain = hm.compare(truth, {"old": [0] * 100, "new": truth})["accuracy"]
+        >>> gain.value, gain.verdict
+        (0.5, 'better')
+    """
 
     p_value: float | None = None  #: Of the test that there is no difference.
     #: `better`, `worse`, `equivalent` or `inconclusive`; `different` for a metric that has no

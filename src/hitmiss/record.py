@@ -61,7 +61,12 @@ class Record:
         dataclass(frozen=True, **options)(cls)
 
     def to_dict(self) -> dict[str, Any]:
-        """The fields as plain data that is valid JSON."""
+        """The fields as plain data that is valid JSON.
+
+        Example:
+            >>> hm.from_counts(tp=45, fn=5).to_dict()["metrics"]["recall"]["value"]
+            0.9
+        """
         kind: type = type(self)
         return written(self, layout(kind))
 

@@ -233,6 +233,11 @@ def _checks(texts: Any, metrics: Mapping[str, Estimate], items: int) -> Iterator
 def agreement(data: Any, **options: Unpack[AgreementOptions]) -> Agreement:
     """Measure how far several raters agree. Ratings may have gaps.
 
+    Example:
+        >>> ratings = {"ann": list("yynnyn"), "bo": list("yynnnn"), "cy": list("yynnyn")}
+        >>> round(hm.agreement(ratings)["percent_agreement"], 2)
+        0.89
+
     Args:
         data: A frame, a path, a dict of each rater's ratings, or a matrix with a row for each item.
 

@@ -36,6 +36,13 @@ def evaluate(
 ) -> Report:
     """Evaluate a classifier from its predictions, its scores or both.
 
+    Example:
+        >>> truth = ["spam"] * 20 + ["ham"] * 80
+        >>> guess = ["spam"] * 15 + ["ham"] * 83 + ["spam"] * 2
+        >>> report = hm.evaluate(truth, guess, positive="spam")
+        >>> print(report["recall"])
+        0.750 (0.531 to 0.888)
+
     Raises:
         InputError: The input is bad, or can be read in two ways.
     """

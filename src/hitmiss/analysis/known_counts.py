@@ -122,6 +122,11 @@ def from_matrix(
 
     Without `labels`, the classes are 0, 1, 2... A crosstab is read by its labels, less its
     margins, and is turned if the names of its axes say that the rows are the predictions.
+
+    Example:
+        >>> report = hm.from_matrix([[40, 2, 0], [5, 30, 1], [0, 4, 18]], ["cat", "dog", "fox"])
+        >>> print(report.classes["fox"]["recall"])
+        0.818 (0.615 to 0.927)
     """
     plan, (matrix, own) = Plan.of(options), _aligned(matrix)
     table = _table(matrix)
@@ -181,6 +186,10 @@ def from_counts(
 ) -> Report | PartialReport:
     """Evaluate the four cells of a binary confusion matrix. They are named, since texts differ
     on their order. From fewer cells, or from rates, a `PartialReport` has whatever follows.
+
+    Example:
+        >>> print(hm.from_counts(tp=50, fp=10, fn=5, tn=35)["precision"])
+        0.833 (0.720 to 0.907)
 
     Args:
         tp: Positives that were caught.

@@ -41,6 +41,11 @@ def saved_result(data: Any) -> str | None:
 def load(path: PathLike, *, require: str | Iterable[str] | None = None) -> Any:
     """Open a result that was saved as JSON, to print, plot or save in another format.
 
+    Example:
+        >>> hm.from_counts(tp=50, fp=10, fn=5, tn=35).save("report.json")
+        >>> hm.load("report.json", require="recall>=0.9").passed
+        True
+
     Args:
         path: The file.
         require: Further gates for a report. They are refused if the rows could decide otherwise.

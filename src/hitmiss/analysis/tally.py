@@ -30,6 +30,11 @@ class Tally:
     The arguments are those with which `evaluate` reads its rows. With `scheduler`, the address of
     a running Dask cluster, its workers read the files of `data`. `Tally()` is the empty tally.
     Any split of the rows, added in any order, gives the same report.
+
+    Example:
+        >>> total = hm.Tally([1, 0, 1], [1, 0, 0]) + hm.Tally([0, 1], [0, 1])
+        >>> hm.evaluate(total)["accuracy"].value
+        0.8
     """
 
     __module__ = "hitmiss"  # a pickle names the class by where it is public
@@ -95,13 +100,26 @@ class Tally:
 
     @classmethod
     def load(cls, *paths: PathLike) -> "Tally":
-        """The sum of saved tallies. A path may be a pattern or a folder."""
+        """The sum of saved tallies. A path may be a pattern or a folder.
+
+        Example:
+            >>> hm.Tally([1, 0, 1], [1, 0, 0]).save("monday.tally")
+            >>> hm.Tally([0, 1], [0, 1]).save("tuesday.tally")
+            >>> hm.Tally.load("*day.tally")
+            <Tally of 5 rows>
+        """
         from hitmiss.tally.loading import load_all
 
         return cls.of([load_all(expand(paths))])
 
     def save(self, path: PathLike) -> None:
-        """Write a file that `Tally.load` and `hitmiss report` read, in this or a later release."""
+        """Write a file that `Tally.load` and `hitmiss report` read, in this or a later release.
+
+        Example:
+            >>> hm.Tally([1, 0, 1], [1, 0, 0]).save("part.tally")
+            >>> hm.evaluate(data="part.tally").rows
+            3
+        """
         from hitmiss.tally.saving import save
 
         check_target(path, self.ledger.origin.files if self.ledger else ())
@@ -109,6 +127,12 @@ class Tally:
 
     @property
     def rows(self) -> int:
+        """The number of rows that were counted.
+
+        Example:
+            >>> hm.Tally([1, 0, 1], [1, 0, 0]).rows
+            3
+        """
         return 0 if self.ledger is None else self.ledger.rows
 
     def __add__(self, other: "Tally | int") -> "Tally":

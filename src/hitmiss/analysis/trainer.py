@@ -138,6 +138,12 @@ def trainer_metrics(**options: Unpack[TrainerOptions]) -> TrainerMetrics:
     It gives at most 40 plain numbers: the headline metrics, with the ends of their intervals as
     `f1_low` and `f1_high`. Its `report` is the latest evaluation in full.
 
+    Example:
+        >>> compute_metrics = hm.trainer_metrics()
+        >>> logits = np.array([[2.0, -1.0], [0.5, 1.5], [1.0, 0.0], [-2.0, 2.0]])
+        >>> compute_metrics((logits, np.array([0, 1, 1, 1])))["accuracy"]
+        0.75
+
     Args:
         class_names: The model's `config.id2label`. Tags such as B-PER are judged by their spans,
             and `accuracy` is then that of the tokens.

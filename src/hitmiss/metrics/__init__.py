@@ -1,4 +1,10 @@
-"""scikit-learn's classification metrics, with its signatures and values, on NumPy alone."""
+"""scikit-learn's classification metrics, with its signatures and values, on NumPy alone.
+
+Example:
+    >>> from hitmiss.metrics import recall_score
+    >>> recall_score([1, 1, 1, 1, 0], [1, 1, 1, 0, 0])
+    0.75
+"""
 
 from hitmiss.metrics.agreement import (
     accuracy_score,

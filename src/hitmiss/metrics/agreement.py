@@ -21,6 +21,10 @@ def accuracy_score(
     """The share of rows predicted right, or their number if not `normalize`.
 
     A multilabel row is right only if all its labels are.
+
+    Example:
+        >>> metrics.accuracy_score(["ham", "spam", "ham", "ham"], ["ham", "spam", "spam", "ham"])
+        0.75
     """
     check_flag("normalize", normalize)
     table = tally(y_true, y_pred, sample_weight)
@@ -30,7 +34,12 @@ def accuracy_score(
 def zero_one_loss(
     y_true: Any, y_pred: Any, *, normalize: bool = True, sample_weight: Any = None
 ) -> float:
-    """The share of rows with a mistake, or their number if not `normalize`."""
+    """The share of rows with a mistake, or their number if not `normalize`.
+
+    Example:
+        >>> metrics.zero_one_loss(["ham", "spam", "ham", "ham"], ["ham", "spam", "spam", "ham"])
+        0.25
+    """
     check_flag("normalize", normalize)
     table = tally(y_true, y_pred, sample_weight)
     right, total = _right(table)
@@ -40,7 +49,12 @@ def zero_one_loss(
 
 
 def hamming_loss(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float:
-    """The share of decisions that were wrong. A multilabel row has one for each label."""
+    """The share of decisions that were wrong. A multilabel row has one for each label.
+
+    Example:
+        >>> metrics.hamming_loss([[1, 0, 0, 1], [0, 1, 1, 0]], [[1, 0, 0, 0], [0, 1, 1, 0]])
+        0.125
+    """
     table = tally(y_true, y_pred, sample_weight)
     if isinstance(table, Sets):
         return _share(multilabel.hamming_loss.ratio(table.agreement()), table)
@@ -50,7 +64,12 @@ def hamming_loss(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> floa
 def balanced_accuracy_score(
     y_true: Any, y_pred: Any, *, sample_weight: Any = None, adjusted: bool = False
 ) -> float:
-    """The mean recall of the true classes. `adjusted` rescales it so that guessing scores 0."""
+    """The mean recall of the true classes. `adjusted` rescales it so that guessing scores 0.
+
+    Example:
+        >>> metrics.balanced_accuracy_score(["well"] * 9 + ["ill"], ["well"] * 10)
+        0.5
+    """
     check_flag("adjusted", adjusted)
     table = class_tally(y_true, y_pred, sample_weight)
     warn_if_one_class(table.classes)
@@ -63,7 +82,12 @@ def balanced_accuracy_score(
 
 
 def matthews_corrcoef(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float:
-    """The correlation of predictions with the truth, from -1 to 1; 0 if either never varies."""
+    """The correlation of predictions with the truth, from -1 to 1; 0 if either never varies.
+
+    Example:
+        >>> metrics.matthews_corrcoef([1, 1, 1, 1, 0, 0, 0, 0], [1, 1, 1, 0, 1, 0, 0, 0])
+        0.5
+    """
     table = class_tally(y_true, y_pred, sample_weight)
     warn_if_one_class(table.classes)
     value = agreement.mcc(table.rescaled().counts)
@@ -81,9 +105,14 @@ def cohen_kappa_score(
 ) -> float:
     """How far two raters agree beyond chance, from -1 to 1.
 
-    labels: the classes to count, in order. Rows with any other class are left out.
-    weights: "linear" or "quadratic", to charge a disagreement by its distance in that order.
-    replace_undefined_by: the value, given with a warning, when chance alone would agree fully.
+    Example:
+        >>> metrics.cohen_kappa_score(list("yyyynnnn"), list("yyynynnn"))
+        0.5
+
+    Args:
+        labels: The classes to count, in order. Rows with any other class are left out.
+        weights: "linear" or "quadratic", to charge a disagreement by its distance in that order.
+        replace_undefined_by: The value, given with a warning, when chance alone would agree fully.
     """
     check_choice("weights", weights, ("linear", "quadratic", None))
     if not is_within(replace_undefined_by, -1, 1, or_nan=True):
@@ -119,9 +148,14 @@ def class_likelihood_ratios(
 ) -> tuple[float, float]:
     """LR+ and LR-: how a positive and a negative prediction multiply the odds of being positive.
 
-    labels: [negative, positive]. Default: the two classes, sorted.
-    replace_undefined_by: LR+ without a false positive, and LR- without a true negative. It is
-        NaN, 1, or a dict such as {"LR+": np.inf, "LR-": 0}.
+    Example:
+        >>> metrics.class_likelihood_ratios([1, 1, 1, 1, 0, 0, 0, 0], [1, 1, 1, 0, 1, 1, 0, 0])
+        (1.5, 0.5)
+
+    Args:
+        labels: [negative, positive]. Default: The two classes, sorted.
+        replace_undefined_by: LR+ without a false positive, and LR- without a true negative. It is
+            NaN, 1, or a dict such as {"LR+": np.inf, "LR-": 0}.
     """
     stand_ins = _likelihood_stand_ins(replace_undefined_by)
     pairs = cells(y_true, y_pred, sample_weight)

@@ -51,12 +51,17 @@ def roc_auc_score(
 ) -> Any:
     """The chance that a positive row scores above a negative one, a tie counting half.
 
-    y_score: for two classes, the score of the greater label. Otherwise a column for each label,
-        or the probabilities of the sorted classes.
-    average: "macro", "weighted", "micro", "samples", or None for each class's value.
-    max_fpr: take the area up to this false positive rate, rescaled so that guessing scores 0.5.
-    multi_class: "ovr" ranks each class against the rest, and "ovo" against each other class.
-    labels: the sorted classes of a multiclass `y_score`, if `y_true` lacks some.
+    Example:
+        >>> metrics.roc_auc_score([1, 0, 1, 0, 0, 0], [0.9, 0.7, 0.6, 0.3, 0.2, 0.1])
+        0.875
+
+    Args:
+        y_score: For two classes, the score of the greater label. Otherwise a column for each label,
+            or the probabilities of the sorted classes.
+        average: "macro", "weighted", "micro", "samples", or None for each class's value.
+        max_fpr: Take the area up to this false positive rate, rescaled so that guessing scores 0.5.
+        multi_class: "ovr" ranks each class against the rest, and "ovo" against each other class.
+        labels: The sorted classes of a multiclass `y_score`, if `y_true` lacks some.
     """
     check_choice("average", average, AVERAGES)
     check_choice("multi_class", multi_class, ("raise", "ovr", "ovo"))
@@ -97,8 +102,14 @@ def average_precision_score(
 ) -> Any:
     """The precision at each positive row's score, averaged, with no interpolation.
 
-    y_score: for two classes, the score of `pos_label`. Otherwise a column for each sorted class.
-    average: "macro", "weighted", "micro", "samples", or None for each class's value.
+    Example:
+        >>> metrics.average_precision_score([1, 0, 0, 1], [0.9, 0.7, 0.6, 0.2])
+        0.75
+
+    Args:
+        y_score: For two classes, the score of `pos_label`. Otherwise a column for each sorted
+            class.
+        average: "macro", "weighted", "micro", "samples", or None for each class's value.
     """
     check_choice("average", average, AVERAGES)
     check_pos_label(pos_label)

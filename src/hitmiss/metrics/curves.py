@@ -84,6 +84,11 @@ def confusion_matrix_at_thresholds(
 
     A row is predicted positive if its score is at least the threshold. `pos_label` is needed
     unless the classes are 0 and 1, or -1 and 1. Rows of weight 0 give no threshold.
+
+    Example:
+        >>> tn, fp, fn, tp, at = metrics.confusion_matrix_at_thresholds([1, 0, 1], [0.9, 0.7, 0.6])
+        >>> tp.tolist(), at.tolist()
+        ([1.0, 1.0, 2.0], [0.9, 0.7, 0.6])
     """
     curve = _sweep(read_one_label_each(y_true), y_score, pos_label, sample_weight)
     fp, tp = curve.fp[1:], curve.tp[1:]
@@ -101,6 +106,11 @@ def roc_curve(
     """False and true positive rates, and their thresholds, which fall from infinity.
 
     `drop_intermediate` leaves out points that lie midway between their neighbours.
+
+    Example:
+        >>> fpr, recall, thresholds = metrics.roc_curve([1, 0, 1], [0.9, 0.7, 0.6])
+        >>> fpr.tolist(), recall.tolist(), thresholds.tolist()
+        ([0.0, 0.0, 1.0, 1.0], [0.0, 0.5, 0.5, 1.0], [inf, 0.9, 0.7, 0.6])
     """
     check_flag("drop_intermediate", drop_intermediate)
     curve = _sweep(read_one_label_each(y_true), y_score, pos_label, sample_weight)
@@ -127,6 +137,11 @@ def precision_recall_curve(
 
     A last point, of precision 1 and recall 0, has no threshold. `drop_intermediate` keeps only
     the ends of each stretch of equal recall.
+
+    Example:
+        >>> precision, recall, thresholds = metrics.precision_recall_curve([1, 0], [0.3, 0.8])
+        >>> precision.tolist(), recall.tolist(), thresholds.tolist()
+        ([0.5, 0.0, 1.0], [1.0, 0.0, 0.0], [0.3, 0.8])
     """
     check_flag("drop_intermediate", drop_intermediate)
     curve = _sweep(read_one_label_each(y_true), y_score, pos_label, sample_weight)
@@ -153,6 +168,11 @@ def det_curve(
     """False positive and false negative rates at rising thresholds, and those thresholds.
 
     The curve runs from the last threshold that misses nothing to the first with no false alarm.
+
+    Example:
+        >>> fpr, fnr, thresholds = metrics.det_curve([1, 0, 1], [0.9, 0.7, 0.6])
+        >>> fpr.tolist(), fnr.tolist(), thresholds.tolist()
+        ([1.0, 1.0, 0.0], [0.0, 0.5, 0.5], [0.6, 0.7, 0.9])
     """
     check_flag("drop_intermediate", drop_intermediate)
     truth = read_one_label_each(y_true)
@@ -176,7 +196,12 @@ def det_curve(
 
 
 def auc(x: Any, y: Any) -> float:
-    """The area under the straight lines between points, whose `x` only rises or only falls."""
+    """The area under the straight lines between points, whose `x` only rises or only falls.
+
+    Example:
+        >>> metrics.auc([0, 0.5, 1], [0, 1, 1])
+        0.75
+    """
     across, up = (
         as_vector(name, as_numbers(name, values)).astype(np.float64, copy=False)
         for name, values in (("x", x), ("y", y))

@@ -98,10 +98,15 @@ def log_loss(
 ) -> float:
     """The mean, or if not `normalize` the sum, of minus the log of the truth's probability.
 
-    y_proba: a column for each sorted class; or, for two classes, the greater one's alone.
-        It is kept one machine epsilon of its dtype away from 0 and 1.
-    labels: all the classes, if `y_true` lacks some. Their order does not reorder the columns.
-    y_pred: the former name of `y_proba`.
+    Example:
+        >>> round(metrics.log_loss([1, 0], [0.5, 0.5]), 3)
+        0.693
+
+    Args:
+        y_proba: A column for each sorted class; or, for two classes, the greater one's alone. It is
+            kept one machine epsilon of its dtype away from 0 and 1.
+        labels: All the classes, if `y_true` lacks some. Their order does not reorder the columns.
+        y_pred: The former name of `y_proba`.
     """
     check_flag("normalize", normalize)
     data = _by_class(read_truth(y_true), y_true, _renamed(y_proba, y_pred), sample_weight, labels)
@@ -120,6 +125,10 @@ def d2_log_loss_score(
     """The share of log loss saved against always forecasting the classes' frequencies.
 
     The arguments are those of `log_loss`.
+
+    Example:
+        >>> round(metrics.d2_log_loss_score([1, 0], [0.75, 0.25]), 3)
+        0.585
     """
     truth, y_proba = read_truth(y_true), _renamed(y_proba, y_pred)
     if _too_few(truth, y_proba):
@@ -141,10 +150,15 @@ def brier_score_loss(
 ) -> float:
     """The mean squared error of the probabilities, summed over the classes.
 
-    y_proba: a column for each sorted class; or the probability of `pos_label` alone.
-    pos_label: by default 1, or else the greater of two numbers. Text labels need it.
-    labels: all the classes of a matrix `y_proba`, if `y_true` lacks some.
-    scale_by_half: bring the range from 0-2 to 0-1. "auto" does so for two classes.
+    Example:
+        >>> metrics.brier_score_loss([1, 0], [0.75, 0.5])
+        0.15625
+
+    Args:
+        y_proba: A column for each sorted class; or the probability of `pos_label` alone.
+        pos_label: By default 1, or else the greater of two numbers. Text labels need it.
+        labels: All the classes of a matrix `y_proba`, if `y_true` lacks some.
+        scale_by_half: Bring the range from 0-2 to 0-1. "auto" does so for two classes.
     """
     auto = isinstance(scale_by_half, str) and scale_by_half == "auto"
     if not auto and not isinstance(scale_by_half, (bool, np.bool_)):
@@ -165,6 +179,10 @@ def d2_brier_score(
     """The share of the Brier score saved against always forecasting the classes' frequencies.
 
     The arguments are those of `brier_score_loss`.
+
+    Example:
+        >>> metrics.d2_brier_score([1, 0], [0.75, 0.25])
+        0.75
     """
     truth = read_truth(y_true)
     if _too_few(truth, y_proba):

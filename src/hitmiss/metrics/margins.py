@@ -28,9 +28,14 @@ def hinge_loss(
 ) -> float:
     """The mean shortfall of the true class's margin from 1.
 
-    pred_decision: for two classes, a number that is positive for the greater label. Otherwise a
-        column for each sorted class.
-    labels: all the classes, if `y_true` lacks some.
+    Example:
+        >>> metrics.hinge_loss([1, 1, 0, 0], [3.0, 0.5, -2.0, 0.5])
+        0.5
+
+    Args:
+        pred_decision: For two classes, a number that is positive for the greater label. Otherwise a
+            column for each sorted class.
+        labels: All the classes, if `y_true` lacks some.
     """
     truth = read_one_label_each(y_true)
     scores = read_scores("pred_decision", pred_decision, len(truth))
@@ -58,9 +63,15 @@ def top_k_accuracy_score(
 ) -> float:
     """The share, or if not `normalize` the number, of rows whose class is among the top `k`.
 
-    y_score: a column for each sorted class, the later one winning a tie. For two classes, the
-        greater one's score, which wins above 0.5; or above 0, if some score is no probability.
-    labels: the sorted classes, if `y_true` lacks some.
+    Example:
+        >>> scores = [[0.3, 0.6, 0.1], [0.5, 0.3, 0.2]]
+        >>> metrics.top_k_accuracy_score(["a", "c"], scores, k=2, labels=["a", "b", "c"])
+        0.5
+
+    Args:
+        y_score: A column for each sorted class, the later one winning a tie. For two classes, the
+            greater one's score, which wins above 0.5; or above 0, if some score is no probability.
+        labels: The sorted classes, if `y_true` lacks some.
     """
     check_whole("k", k, 1)
     check_flag("normalize", normalize)

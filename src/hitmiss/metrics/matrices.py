@@ -23,8 +23,14 @@ def confusion_matrix(
 ) -> Array:
     """The number of rows with each true class (down) and predicted class (across).
 
-    labels: the classes to show, in order. Default: all, sorted.
-    normalize: "true", "pred" or "all", for shares of each row, each column or the whole.
+    Example:
+        >>> metrics.confusion_matrix(["ham", "ham", "ham", "spam"], ["ham", "ham", "spam", "spam"])
+        array([[2, 1],
+               [0, 1]])
+
+    Args:
+        labels: The classes to show, in order. Default: all, sorted.
+        normalize: "true", "pred" or "all", for shares of each row, each column or the whole.
     """
     check_choice("normalize", normalize, (*_SUMMED_AXES, None))
     pairs = cells(y_true, y_pred, sample_weight).among(labels)
@@ -47,7 +53,12 @@ def multilabel_confusion_matrix(
     labels: Any = None,
     samplewise: bool = False,
 ) -> Array:
-    """A 2 by 2 matrix for each class against the rest; if `samplewise`, for each multilabel row."""
+    """A 2 by 2 matrix for each class against the rest; if `samplewise`, for each multilabel row.
+
+    Example:
+        >>> metrics.multilabel_confusion_matrix([[1, 0], [1, 1]], [[1, 1], [0, 1]]).tolist()
+        [[[0, 0], [1, 1]], [[0, 1], [0, 1]]]
+    """
     check_flag("samplewise", samplewise)
     table = tally(y_true, y_pred, sample_weight)
     wanted = None if labels is None else read_labels(labels)

@@ -13,7 +13,14 @@ _PACKAGE = os.path.dirname(__file__) + os.sep
 
 
 class UndefinedMetricWarning(UserWarning):
-    """A metric was 0/0, and a stand-in was returned."""
+    """A metric was 0/0, and a stand-in was returned.
+
+    Example:
+        >>> import warnings
+        >>> with warnings.catch_warnings(action="ignore", category=metrics.UndefinedMetricWarning):
+        ...     metrics.precision_score([1, 0], [0, 0])
+        0.0
+    """
 
 
 class ArgumentError(InputError, TypeError):

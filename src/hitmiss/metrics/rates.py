@@ -29,6 +29,10 @@ def precision_recall_fscore_support(
     """Precision, recall, F-beta and support from one count. An average has None for support.
 
     `warn_for` names the metrics that may warn of 0/0. See `f1_score` for the other options.
+
+    Example:
+        >>> metrics.precision_recall_fscore_support([1, 1, 0], [1, 0, 1], average="binary")
+        (0.5, 0.5, 0.5, None)
     """
     _check_beta(beta)
     check_zero_division(zero_division)
@@ -61,6 +65,10 @@ def fbeta_score(
     """Like F1, with recall counting `beta` times as much as precision.
 
     The options are those of `f1_score`.
+
+    Example:
+        >>> round(metrics.fbeta_score([1, 1, 0, 0], [1, 1, 1, 1], beta=2), 3)
+        0.833
     """
     _check_beta(beta)
     check_zero_division(zero_division)
@@ -108,14 +116,19 @@ f1_score = _rate(
     rates.f1,
     """The harmonic mean of precision and recall: 2 tp / (2 tp + fp + fn).
 
-    y_true, y_pred: a label for each row; or, for multilabel, 0/1 matrices, dense or sparse.
-    labels: the classes to score, in order, unless `average` is "binary". Default: all, sorted.
-    pos_label: the class that "binary" scores.
-    average: "binary"; "macro", the mean of the classes; "weighted", their mean by support;
-        "micro", their counts pooled; "samples", the mean of multilabel rows; or None, for an
-        array with each class's value.
-    sample_weight: how much each row counts.
-    zero_division: the value of 0/0. "warn" is 0 with a warning; NaN stays out of averages.
+    Example:
+        >>> metrics.f1_score([1, 1, 1, 0, 0], [1, 1, 0, 1, 0], average=None).round(2)
+        array([0.5 , 0.67])
+
+    Args:
+        y_true, y_pred: A label for each row; or, for multilabel, 0/1 matrices, dense or sparse.
+        labels: The classes to score, in order, unless `average` is "binary". Default: all, sorted.
+        pos_label: The class that "binary" scores.
+        average: "binary"; "macro", the mean of the classes; "weighted", their mean by support;
+            "micro", their counts pooled; "samples", the mean of multilabel rows; or None, for an
+            array with each class's value.
+        sample_weight: How much each row counts.
+        zero_division: The value of 0/0. "warn" is 0 with a warning; NaN stays out of averages.
     """,
 )
 precision_score = _rate(
@@ -123,6 +136,10 @@ precision_score = _rate(
     """Of the rows predicted positive, the share that are: tp / (tp + fp).
 
     The options are those of `f1_score`.
+
+    Example:
+        >>> metrics.precision_score([1, 1, 1, 0, 0], [1, 1, 1, 1, 0])
+        0.75
     """,
 )
 recall_score = _rate(
@@ -130,6 +147,10 @@ recall_score = _rate(
     """Of the positive rows, the share that were caught: tp / (tp + fn).
 
     The options are those of `f1_score`.
+
+    Example:
+        >>> metrics.recall_score(["ill", "ill", "well"], ["ill", "well", "well"], pos_label="ill")
+        0.5
     """,
 )
 specificity_score = _rate(
@@ -137,6 +158,10 @@ specificity_score = _rate(
     """Of the negative rows, the share that were cleared: tn / (tn + fp).
 
     The options are those of `f1_score`.
+
+    Example:
+        >>> metrics.specificity_score([1, 0, 0, 0, 0], [1, 1, 0, 0, 0])
+        0.75
     """,
 )
 npv_score = _rate(
@@ -144,6 +169,10 @@ npv_score = _rate(
     """Of the rows predicted negative, the share that are: tn / (tn + fn).
 
     The options are those of `f1_score`.
+
+    Example:
+        >>> metrics.npv_score([1, 1, 0, 0, 0], [1, 0, 0, 0, 0])
+        0.75
     """,
 )
 jaccard_score = _rate(
@@ -151,6 +180,10 @@ jaccard_score = _rate(
     """The overlap of the positive and the predicted rows: tp / (tp + fp + fn).
 
     The options are those of `f1_score`, except that `zero_division` cannot be NaN.
+
+    Example:
+        >>> metrics.jaccard_score([1, 1, 1, 0, 0], [1, 1, 0, 1, 0])
+        0.5
     """,
 )
 

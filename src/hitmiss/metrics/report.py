@@ -38,10 +38,16 @@ def classification_report(
 ) -> Any:
     """Each class's precision, recall, F1 and support, and their averages, as text or a dict.
 
-    labels: the classes to show, in order. Default: all, sorted.
-    target_names: what to call them, in that same order.
-    digits: decimal places in the text.
-    zero_division: the value of 0/0, as in `f1_score`.
+    Example:
+        >>> truth, guess = ["ham", "ham", "spam", "spam"], ["ham", "spam", "spam", "spam"]
+        >>> metrics.classification_report(truth, guess, output_dict=True)["ham"]["recall"]
+        0.5
+
+    Args:
+        labels: The classes to show, in order. Default: all, sorted.
+        target_names: What to call them, in that same order.
+        digits: Decimal places in the text.
+        zero_division: The value of 0/0, as in `f1_score`.
     """
     check_whole("digits", digits, 0)
     check_flag("output_dict", output_dict)

@@ -49,6 +49,10 @@ def metric_at_thresholds(
 
     Predictions are 0 and 1, and rows of weight 0 are left out. A count metric of this module, or
     a `functools.partial` of one, costs one sort in all. Any other is called for each threshold.
+
+    Example:
+        >>> metrics.metric_at_thresholds([1, 0, 1], [0.9, 0.7, 0.6], metrics.recall_score)
+        (array([0.5, 0.5, 1. ]), array([0.9, 0.7, 0.6]))
     """
     if not callable(metric_func):
         raise bad_argument("metric_func", metric_func, "a function of y_true and y_pred")

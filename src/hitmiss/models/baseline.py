@@ -43,6 +43,12 @@ def baseline(
     `sample_weight`, `cluster` and `by` name columns, and `seed` also fixes the split. With
     `compare`, the result and the gates are those of `compare_models`.
 
+    Example:
+        >>> from sklearn.datasets import load_iris
+        >>> flowers = load_iris(as_frame=True).frame
+        >>> round(hm.baseline(flowers, "target")["accuracy"], 2)
+        0.96
+
     Args:
         data: A frame, a path, a glob or a list of paths.
         target: The column of classes.

@@ -59,6 +59,14 @@ def compare_models(
 
     `sample_weight`, `cluster`, `by` and amounts hold a value for each row, as in `evaluate_model`.
 
+    Example:
+        >>> from sklearn.datasets import load_iris
+        >>> from sklearn.dummy import DummyClassifier
+        >>> from sklearn.naive_bayes import GaussianNB
+        >>> models = {"guess": DummyClassifier(), "bayes": GaussianNB()}
+        >>> hm.compare_models(models, *load_iris(return_X_y=True), cv=3).leaders
+        ('bayes',)
+
     Args:
         models: Estimators by name, or a fitted `GridSearchCV` or the like. A search is read from
             its own scores, unless `X` and `y` are given: then its candidates are fitted again.

@@ -58,6 +58,13 @@ def evaluate_model(
     used to evaluate, not to fit. No cluster straddles a split. A mistake is listed with its
     position in `X`.
 
+    Example:
+        >>> from sklearn.datasets import load_iris
+        >>> from sklearn.naive_bayes import GaussianNB
+        >>> X, y = load_iris(return_X_y=True)
+        >>> round(hm.evaluate_model(GaussianNB(), X, y, cv=3)["accuracy"], 2)
+        0.94
+
     Args:
         estimator: Anything with `predict`. Scores come from `predict_proba`, or else from
             `decision_function`, and their columns follow `classes_`.

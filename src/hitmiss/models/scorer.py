@@ -148,6 +148,14 @@ def _merit(metric: Metric, values: Any) -> Any:
 def scorer(metric: str | OwnFunction, **options: Unpack[ScorerOptions]) -> Scorer:
     """A `scoring=` for scikit-learn. Higher is better, so a loss is negated. Undefined is NaN.
 
+    Example:
+        >>> from sklearn.datasets import load_iris
+        >>> from sklearn.model_selection import cross_val_score
+        >>> from sklearn.naive_bayes import GaussianNB
+        >>> X, y = load_iris(return_X_y=True)
+        >>> cross_val_score(GaussianNB(), X, y, cv=3, scoring=hm.scorer("recall[*]")).round(2)
+        array([0.82, 0.88, 0.88])
+
     Args:
         metric: As a gate names it: "f1", "recall.low", "recall[cat]", or "recall[*]" for the
             worst class. Or a function of `tp`, `fp`, `fn` and `tn`.

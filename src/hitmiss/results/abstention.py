@@ -17,7 +17,15 @@ class CoverageRow(Record):
 
 
 class Abstention(Choice):
-    """The confidence from which to answer. Accuracy is of the rows that are then answered."""
+    """The confidence from which to answer. Accuracy is of the rows that are then answered.
+
+    Example:
+        >>> choice = hm.choose_threshold(
+        ...     data="examples/breast_cancer.csv", abstain=True, where="accuracy>=0.98"
+        ... )
+        >>> print(choice.expected["coverage"])
+        0.945 (0.923 to 0.968)
+    """
 
     threshold: float | None  #: The confidence from which to answer. Null if not feasible.
     constraints: tuple[Constraint, ...]

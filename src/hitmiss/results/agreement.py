@@ -40,7 +40,13 @@ class AgreementSlice(Record):
 
 
 class Agreement(Result):
-    """How far raters agree, who stands apart, and on which classes and items they differ."""
+    """How far raters agree, who stands apart, and on which classes and items they differ.
+
+    Example:
+        >>> result = hm.agreement({"ann": list("yynnyn"), "bo": list("yynnnn")})
+        >>> round(result.pairs["ann"]["bo"].kappa, 2)
+        0.67
+    """
 
     items: int  #: The items with a rating.
     ratings: int  #: The number of ratings.

@@ -80,6 +80,10 @@ class Result(Record, kw_only=True, repr=False):
     def styled(self, **style: Any) -> Self:
         """A copy that prints and saves in another way. Its numbers are the same.
 
+        Example:
+            >>> report = hm.from_counts(tp=50, fp=10, fn=5, tn=35)
+            >>> report.styled(percent=True, title="Spam filter").save("spam.md")
+
         Args:
             digits: The decimals of the metrics in tables.
             percent: Show shares as percentages.
@@ -99,7 +103,12 @@ class Result(Record, kw_only=True, repr=False):
 
     @property
     def passed(self) -> bool:
-        """Whether every requirement is met."""
+        """Whether every requirement is met.
+
+        Example:
+            >>> hm.from_counts(tp=50, fp=10, fn=5, tn=35, require="recall.low>=0.9").passed
+            False
+        """
         return not self._failures()
 
     def _failures(self) -> list[str]:
@@ -110,7 +119,13 @@ class Result(Record, kw_only=True, repr=False):
         return self.passed
 
     def check(self) -> Self:
-        """Raise an AssertionError that lists whatever failed, or else return the result."""
+        """Raise an AssertionError that lists whatever failed, or else return the result.
+
+        Example:
+            >>> hm.from_counts(tp=50, fp=10, fn=5, tn=35, require="precision>=0.9").check()
+            Traceback (most recent call last):
+            AssertionError: Not met: precision>=0.9, since precision is 0.8333
+        """
         __tracebackhide__ = True  # pytest then points at the caller's line
         if failures := self._failures():
             raise AssertionError("\n".join(f"Not met: {failure}" for failure in failures))
@@ -129,27 +144,63 @@ class Result(Record, kw_only=True, repr=False):
 
     @progress("Working")
     def show(self) -> None:
-        """Print the result, in colour on a terminal unless NO_COLOR is set."""
+        """Print the result, in colour on a terminal unless NO_COLOR is set.
+
+        Example:
+            >>> hm.from_counts(tp=45, fn=5).show()
+            It follows that recall is 0.900 (0.786 to 0.957) and FNR is 0.100 (0.043 to
+            0.214).
+            <BLANKLINE>
+              TP: 45   FN: 5
+            <BLANKLINE>
+              FNR is the false negative rate: the share of positive rows that are missed.
+            <BLANKLINE>
+            What follows
+                      value  95% interval
+              recall  0.900  0.786 to 0.957
+              FNR     0.100  0.043 to 0.214
+        """
         show(self.document(), sys.stdout)
 
     def to_json(self) -> str:
-        """`to_dict()` as JSON text."""
+        """`to_dict()` as JSON text.
+
+        Example:
+            >>> import json
+            >>> json.loads(hm.from_counts(tp=50, fp=10, fn=5, tn=35).to_json())["rows"]
+            100
+        """
         return data.to_json(self.to_dict())
 
     def to_html(self) -> str:
-        """A whole page that needs no network."""
+        """A whole page that needs no network.
+
+        Example:
+            >>> hm.from_counts(tp=50, fp=10, fn=5, tn=35).to_html().splitlines()[0]
+            '<!DOCTYPE html>'
+        """
         from hitmiss.render.html import to_page
 
         return to_page(self.document())
 
     def to_markdown(self) -> str:
-        """A summary that suits a pull request."""
+        """A summary that suits a pull request.
+
+        Example:
+            >>> hm.from_counts(tp=45, fn=5).to_markdown().splitlines()[0]
+            '# What follows'
+        """
         from hitmiss.render.markdown import to_markdown
 
         return to_markdown(self.document())
 
     def to_latex(self) -> str:
-        """The terminal's tables, for a paper. They need no package."""
+        """The terminal's tables, for a paper. They need no package.
+
+        Example:
+            >>> "tabular" in hm.from_counts(tp=50, fp=10, fn=5, tn=35).to_latex()
+            True
+        """
         from hitmiss.render.exports import to_latex
 
         return to_latex(self.document())
@@ -174,20 +225,40 @@ class Result(Record, kw_only=True, repr=False):
         return tidy(self)
 
     def to_csv(self) -> str:
-        """The rows of `to_frame()` as CSV text."""
+        """The rows of `to_frame()` as CSV text.
+
+        Example:
+            >>> print(hm.from_counts(tp=45, fn=5).to_csv().splitlines()[0])
+            section,group,subgroup,metric,value,low,high,method,reason,p_value,verdict
+        """
         return data.to_csv(self._table())
 
     def to_flat(self) -> dict[str, float]:
-        """Names and numbers for an experiment tracker: `f1`, `f1_low`, `classes/spam/recall`."""
+        """Names and numbers for an experiment tracker: `f1`, `f1_low`, `classes/spam/recall`.
+
+        Example:
+            >>> round(hm.from_counts(tp=45, fn=5).to_flat()["recall_low"], 3)
+            0.786
+        """
         return data.to_flat(tidy(self))
 
     def to_frame(self) -> Any:
-        """One row an estimate: a pandas frame, or without pandas a Polars one or an Arrow table."""
+        """One row an estimate: a pandas frame, or without pandas a Polars one or an Arrow table.
+
+        Example:
+            >>> frame = hm.from_counts(tp=45, fn=5).to_frame()
+            >>> frame[frame["metric"] == "recall"]["value"].tolist()
+            [0.9]
+        """
         return data.to_frame(self._table())
 
     @progress("Writing")
     def save(self, path: PathLike) -> None:
-        """Write a file whose suffix picks the format: .html, .json, .md, .csv, .tex or .xlsx."""
+        """Write a file whose suffix picks the format: .html, .json, .md, .csv, .tex or .xlsx.
+
+        Example:
+            >>> hm.from_counts(tp=50, fp=10, fn=5, tn=35).save("report.html")
+        """
         inputs = self.provenance.origin.files
         content = self._content(check_output(path, inputs))
         with replacing(path, inputs) as scratch:
@@ -206,6 +277,10 @@ class Result(Record, kw_only=True, repr=False):
         An unknown `kind` lists those that this result has. Where a kind has several charts, `of`
         picks one: `plot("slices", of="fpr")`, or `of=("country", "fpr")`. `normalize` gives
         the confusion matrix as shares: of each row ("true"), of each column ("pred") or of "all".
+
+        Example:
+            >>> axes = hm.from_counts(tp=50, fp=10, fn=5, tn=35).plot("confusion", normalize="true")
+            >>> axes.figure.savefig("matrix.svg")
         """
         from hitmiss.render.plots import choose, normalized, plot
 
@@ -213,7 +288,13 @@ class Result(Record, kw_only=True, repr=False):
 
     @progress("Drawing")
     def save_plots(self, folder: PathLike) -> list[Path]:
-        """Save every chart as a PNG in a folder, which is made if need be. Returns the paths."""
+        """Save every chart as a PNG in a folder, which is made if need be. Returns the paths.
+
+        Example:
+            >>> report = hm.from_counts(tp=50, fp=10, fn=5, tn=35)
+            >>> [path.name for path in report.save_plots("charts")]
+            ['metrics.png', 'confusion.png']
+        """
         from hitmiss.render.plots import save_plots
 
         target = check_plots(folder)

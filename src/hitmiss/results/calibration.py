@@ -35,7 +35,13 @@ class MapCandidate(Record):
 
 
 class CalibrationChoice(Result):
-    """A map from scores to better probabilities, and what to expect of it on new rows."""
+    """A map from scores to better probabilities, and what to expect of it on new rows.
+
+    Example:
+        >>> choice = hm.calibrate([1, 1, 1, 0, 0, 0, 0, 1] * 25, ([0.99] * 4 + [0.01] * 4) * 25)
+        >>> print(f"{choice.before['log_loss']:.2f} to {choice.expected['log_loss']:.2f}")
+        1.16 to 0.57
+    """
 
     needed: bool  #: Whether the rows call for a map.
     #: The one that was fitted, which may be `none`.
@@ -62,6 +68,11 @@ class CalibrationChoice(Result):
 
     def apply(self, scores: Any) -> Floats:
         """The recalibrated probabilities of new scores. A row with a NaN gives NaN.
+
+        Example:
+            >>> choice = hm.calibrate([1, 1, 1, 0, 0, 0, 0, 1] * 25, ([0.99] * 4 + [0.01] * 4) * 25)
+            >>> choice.apply([0.01, 0.99]).round(2)
+            array([0.25, 0.75])
 
         Args:
             scores: In the form that the map was fitted to: logits if those were logits, and the

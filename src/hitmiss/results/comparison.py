@@ -75,7 +75,14 @@ def _runs(comparison: "Comparison") -> dict[str, dict[str, Mapping[str, Estimate
 
 
 class Comparison(Result):
-    """Whether each challenger is better than the reference, metric by metric."""
+    """Whether each challenger is better than the reference, metric by metric.
+
+    Example:
+        >>> truth = [1, 0] * 50
+        >>> comparison = hm.compare(truth, {"old": [0] * 100, "new": truth})
+        >>> comparison.standings.decision, comparison.changes["new"].overall.fixed
+        ('ship', 50)
+    """
 
     task: TaskName = derived(lambda self: self.first.task)
     rows: int = derived(lambda self: self.first.rows)
@@ -107,17 +114,32 @@ class Comparison(Result):
 
     @property
     def first(self) -> Report:
-        """The report of the reference, or of its first run."""
+        """The report of the reference, or of its first run.
+
+        Example:
+            >>> hm.compare([1, 0], {"old": [0, 0], "new": [1, 0]}).first["accuracy"].value
+            0.5
+        """
         return next(iter(self.models.values()))
 
     @property
     def ranking(self) -> tuple[str, ...]:
-        """The models by the deciding metric, the best first."""
+        """The models by the deciding metric, the best first.
+
+        Example:
+            >>> hm.compare([1, 0], {"old": [0, 0], "new": [1, 0]}).ranking
+            ('new', 'old')
+        """
         return self.standings.ranking
 
     @property
     def leaders(self) -> tuple[str, ...]:
-        """The models that cannot be told from the best."""
+        """The models that cannot be told from the best.
+
+        Example:
+            >>> hm.compare([1, 0], {"old": [0, 0], "new": [1, 0]}).leaders
+            ('new', 'old')
+        """
         return self.standings.leaders
 
     def __getitem__(self, key: str | tuple[str, str]) -> Difference:

@@ -103,6 +103,12 @@ class DoubtfulLabels(RowList):
     """The labels that a model's probabilities contradict: how many, of which classes, and which.
 
     `suspects`, `to_frame()` and a saved .csv, .xlsx or .json file hold every one of those rows.
+
+    Example:
+        >>> truth, scores = [0] * 20 + [1] * 20, [0.1] * 19 + [0.95] + [0.9] * 20
+        >>> doubts = hm.find_errors(truth, y_score=scores, doubtful_labels=True)
+        >>> [(row.where, row.suggested) for row in doubts.suspects]
+        [('position 19', '1')]
     """
 
     verdict: str

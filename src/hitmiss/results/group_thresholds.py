@@ -65,7 +65,13 @@ class SharedThreshold(Record):
 
 
 class GroupThresholds(Choice):
-    """A threshold for each group. `apparent` and `expected` are of all the rows under those."""
+    """A threshold for each group. `apparent` and `expected` are of all the rows under those.
+
+    Example:
+        >>> path = "examples/breast_cancer.csv"
+        >>> hm.choose_threshold(data=path, maximize="f1", by="size").threshold
+        {'large': 0.526, 'medium': 0.484, 'small': 0.484}
+    """
 
     by: str  #: What the groups are by.
     threshold: Mapping[str, float | None]  #: By group. Null for a group that has none.
@@ -85,6 +91,13 @@ class GroupThresholds(Choice):
 
     def apply(self, scores: Any, groups: Any, *, default: float | None = None) -> Bools:
         """Whether each row is flagged: whether its score reaches the threshold of its group.
+
+        Example:
+            >>> rows = {"label": [0, 1] * 40, "site": ["a"] * 40 + ["b"] * 40}
+            >>> rows["score"] = [0.1, 0.4] * 20 + [0.6, 0.9] * 20
+            >>> choice = hm.choose_threshold(data=rows, maximize="f1", by="site")
+            >>> choice.apply([0.5, 0.5], ["a", "b"])
+            array([ True, False])
 
         Args:
             scores: The one column that was read; of several, the positive class's. Logits have to

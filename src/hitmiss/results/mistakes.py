@@ -27,7 +27,13 @@ class RowList(Result):
         raise NotImplementedError
 
     def to_csv(self) -> str:
-        """One line for each listed row."""
+        """One line for each listed row.
+
+        Example:
+            >>> print(hm.find_errors([1, 0], y_score=[0.9, 0.6]).to_csv(), end="")
+            where,line,truth,pred,confidence
+            position 1,1,0,1,0.6
+        """
         columns = self._columns()
         return to_csv(zip(*columns.values(), strict=True), columns)
 
@@ -39,6 +45,10 @@ class RowList(Result):
         """The listed rows: a pandas frame, or without pandas a Polars one or an Arrow table.
 
         If the rows had a pandas index, the frame has their part of it.
+
+        Example:
+            >>> hm.find_errors([1, 0, 1], y_score=[0.9, 0.6, 0.1]).to_frame()["line"].tolist()
+            [2, 1]
         """
         import pyarrow as pa
 
@@ -67,7 +77,13 @@ def with_further(own: ColumnLists, further: ColumnLists) -> ColumnLists:
 
 
 class Mistakes(RowList):
-    """The wrongly predicted rows that most deserve a look."""
+    """The wrongly predicted rows that most deserve a look.
+
+    Example:
+        >>> found = hm.find_errors(data="examples/breast_cancer.csv", top=3)
+        >>> found.wrong, len(found.mistakes)
+        (12, 3)
+    """
 
     task: TaskName
     rows: int

@@ -79,7 +79,15 @@ class Explanation(Record):
 
 
 class ModelReport(Report):
-    """A report on held-out rows, with the same metrics on the training rows and in each fold."""
+    """A report on held-out rows, with the same metrics on the training rows and in each fold.
+
+    Example:
+        >>> from sklearn.datasets import load_iris
+        >>> from sklearn.naive_bayes import GaussianNB
+        >>> report = hm.evaluate_model(GaussianNB(), *load_iris(return_X_y=True), cv=3)
+        >>> [fold.rows for fold in report.folds]
+        [50, 50, 50]
+    """
 
     model: Model  #: What was fitted.
     #: By metric, on the training rows; with folds, the mean. Empty if not known.
@@ -93,7 +101,16 @@ class ModelReport(Report):
     explanation: IfAny[Explanation | None] = None  #: Under `baseline --explain`.
 
     def save_predictions(self, path: PathLike) -> None:
-        """Write the held-out rows as .csv or .parquet, for `evaluate` and `compare` to read."""
+        """Write the held-out rows as .csv or .parquet, for `evaluate` and `compare` to read.
+
+        Example:
+            >>> from sklearn.datasets import load_iris
+            >>> from sklearn.naive_bayes import GaussianNB
+            >>> report = hm.evaluate_model(GaussianNB(), *load_iris(return_X_y=True), cv=3)
+            >>> report.save_predictions("held_out.csv")
+            >>> hm.evaluate(data="held_out.csv").rows
+            150
+        """
         if self.predictions is None:
             raise InputError("a result that was saved as JSON holds no rows.\nRun the model again.")
         self.predictions.save(path, self.provenance.origin.files)

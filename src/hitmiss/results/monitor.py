@@ -64,7 +64,15 @@ class Alarm(Record):
 
 
 class Monitoring(Result):
-    """A model's metrics in each period, and its alarms."""
+    """A model's metrics in each period, and its alarms.
+
+    Example:
+        >>> rows = {"day": [f"2025-03-{d}" for d in range(10, 30) for _ in range(100)]}
+        >>> rows["label"] = rows["prediction"] = [1, 0] * 1000
+        >>> result = hm.monitor(data=rows, time="day", every="day")
+        >>> result.state, len(result.periods)
+        ('steady', 20)
+    """
 
     rows: int
     labelled: int

@@ -12,7 +12,13 @@ from hitmiss.results.report import Projection
 
 
 class PartialReport(Result):
-    """The metrics that are fixed by what was given. Only those fixed by cells have intervals."""
+    """The metrics that are fixed by what was given. Only those fixed by cells have intervals.
+
+    Example:
+        >>> known = hm.from_counts(recall=0.9, specificity=0.9, prevalence=0.01)
+        >>> round(known["precision"], 3)
+        0.083
+    """
 
     given: Mapping[str, Count]  #: The cells or rates that were given.
     provenance: Inline[Provenance]

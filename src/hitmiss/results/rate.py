@@ -25,7 +25,14 @@ class RateSlice(Record):
 
 
 class Rate(Result):
-    """What share of all rows is truly of each class."""
+    """What share of all rows is truly of each class.
+
+    Example:
+        >>> judge, people = [1, 1, 1, 0] * 100, [1, 1, 0, 0] * 20 + [None] * 320
+        >>> rate = hm.estimate_rate(people, judge, positive=1, sampled="random")
+        >>> print(f"{rate.predicted['1']:.2f} by the judge, {rate[1]:.2f} corrected")
+        0.75 by the judge, 0.50 corrected
+    """
 
     rows: int
     labelled: int  #: The rows that have a label; 0 for a grade alone.
@@ -50,7 +57,12 @@ class Rate(Result):
 
     @property
     def main_class(self) -> str:
-        """The class that the verdict is about: the positive one, or else the commonest."""
+        """The class that the verdict is about: the positive one, or else the commonest.
+
+        Example:
+            >>> hm.estimate_rate(y_pred=["pass"] * 8 + ["fail"] * 2, positive="pass").main_class
+            'pass'
+        """
         return self.positive or max(self.labels, key=lambda label: self.rates[label].value or 0)
 
     def __getitem__(self, label: object) -> Estimate:

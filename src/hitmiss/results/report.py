@@ -90,7 +90,15 @@ def _with_zeros(report: "Report") -> Confusion | None:
 
 
 class Report(Result):
-    """How good a model is, what mistakes it makes, and how far each number can be trusted."""
+    """How good a model is, what mistakes it makes, and how far each number can be trusted.
+
+    Example:
+        >>> report = hm.from_counts(tp=50, fp=10, fn=5, tn=35)
+        >>> print(report["f1"])
+        0.870 (0.790 to 0.922)
+        >>> report.rows, report.task
+        (100, 'binary')
+    """
 
     task: TaskName
     rows: int

@@ -24,7 +24,13 @@ class Need(Record):
 
 
 class SampleSize(Result):
-    """How many rows meet each aim with a chance of `power`."""
+    """How many rows meet each aim with a chance of `power`.
+
+    Example:
+        >>> size = hm.plan(accuracy=0.9, width=0.1)
+        >>> size.rows, size.needs[0].aim
+        (165, 'at most 0.1 wide')
+    """
 
     rows: int  #: The rows to label.
     positives: int | None  #: How many of them to expect to be positive.

@@ -21,7 +21,16 @@ class Winner(Record):
 
 
 class SearchRanking(Result):
-    """A search's candidates by its own scores, with those that tie with the best."""
+    """A search's candidates by its own scores, with those that tie with the best.
+
+    Example:
+        >>> from sklearn.datasets import load_iris
+        >>> from sklearn.model_selection import GridSearchCV
+        >>> from sklearn.neighbors import KNeighborsClassifier
+        >>> search = GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [5, 9, 115]})
+        >>> hm.compare_models(search.fit(*load_iris(return_X_y=True))).leaders
+        ('n_neighbors=5', 'n_neighbors=9')
+    """
 
     provenance: Inline[Provenance]
     verdict: str

@@ -43,7 +43,15 @@ class WeakSlice(Record):
 
 
 class SliceSearch(Result):
-    """Where a model fails: the slices that a search showed to be worse, clearest first."""
+    """Where a model fails: the slices that a search showed to be worse, clearest first.
+
+    Example:
+        >>> rows = {"label": [1, 0] * 100, "device": ["phone"] * 40 + ["desk"] * 160}
+        >>> rows["prediction"] = [0] * 40 + rows["label"][40:]
+        >>> worst = hm.find_slices(data=rows).found[0]
+        >>> worst.rows, worst.mistakes
+        (40, 20)
+    """
 
     task: TaskName
     rows: int

@@ -56,7 +56,13 @@ class Choice(Result):
 
 
 class ThresholdChoice(Choice):
-    """A threshold, what it did on these rows and what to expect of it on new ones."""
+    """A threshold, what it did on these rows and what to expect of it on new ones.
+
+    Example:
+        >>> choice = hm.choose_threshold([0, 0, 1, 0, 1, 1], [1, 2, 3, 4, 5, 6], maximize="f1")
+        >>> choice.counts
+        {'tp': 3, 'fp': 1, 'fn': 0, 'tn': 2}
+    """
 
     feasible: bool
     threshold: float | None  #: The score from which to flag a row. Null if not feasible.

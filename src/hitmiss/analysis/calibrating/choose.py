@@ -47,6 +47,11 @@ def calibrate(
 ) -> CalibrationChoice:
     """Find whether a map would make better probabilities of the scores, and fit the simplest.
 
+    Example:
+        >>> choice = hm.calibrate(data="examples/breast_cancer.csv", y_score="naive_bayes")
+        >>> choice.needed, choice.method
+        (True, 'platt')
+
     Args:
         y_score: The scores, or their columns, on rows that the model was not trained on. Of
             several labels, name one as `positive`.

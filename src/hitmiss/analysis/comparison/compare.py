@@ -228,6 +228,12 @@ def compare(
 ) -> Comparison:
     """Test whether models are better than a reference, on the same rows.
 
+    Example:
+        >>> truth = [1, 0] * 50
+        >>> old, new = [0, 1] * 10 + truth[20:], [0, 1] * 2 + truth[4:]
+        >>> print(hm.compare(truth, {"old": old, "new": new})["accuracy"])
+        0.160 (0.093 to 0.244)
+
     Args:
         y_true: The true labels, or with `data` or `files` their column.
         y_pred: Each model's predictions by name, as in `{"old": a, "new": b}`. With `data` they

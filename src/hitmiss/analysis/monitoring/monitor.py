@@ -59,6 +59,13 @@ def monitor(
     The chance of any false alarm in the whole run is at most 1 minus `confidence`. Rows may lack
     a truth. `data` may list saved tallies beside files of rows.
 
+    Example:
+        >>> rows = {"day": [f"2025-03-{d}" for d in range(10, 30) for _ in range(100)]}
+        >>> rows["label"] = [1, 0] * 1000
+        >>> rows["prediction"] = [1, 0] * 800 + [0] * 400
+        >>> hm.monitor(data=rows, time="day", every="day").first_alarm
+        '2025-03-26'
+
     Raises:
         InputError: The input is bad, or can be read in two ways.
     """

@@ -39,6 +39,12 @@ def estimate_rate(
 ) -> Rate:
     """Estimate what share of all rows is truly of each class, from a judge and a few labels.
 
+    Example:
+        >>> judge = [1] * 700 + [0] * 300
+        >>> people = [1] * 40 + [0] * 10 + [None] * 900 + [0] * 50
+        >>> print(hm.estimate_rate(people, judge, positive=1, sampled="by-prediction")[1])
+        0.560 (0.466 to 0.624)
+
     Args:
         y_true: People's labels, with None or NaN for the rows that have none.
         y_pred: The judge's verdict on every row. Given alone, its plain rate is the answer.

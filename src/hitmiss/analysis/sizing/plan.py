@@ -184,6 +184,10 @@ def plan(
     """Find how many rows to label: for an interval's width, to show that a metric passes a limit,
     to tell two models apart, or for a judge's corrected rate. Give expected values, or a pilot.
 
+    Example:
+        >>> hm.plan(recall=0.9, prevalence=0.2, width=0.1).rows
+        839
+
     Args:
         y_true: A pilot's true labels, or with `data` their column.
         y_pred: Its predictions. For two models, each one's by name, as `compare` takes them.

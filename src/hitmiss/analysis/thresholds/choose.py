@@ -56,6 +56,11 @@ def choose_threshold(
 ) -> ThresholdChoice | LabelThresholds | GroupThresholds | Abstention:
     """Choose the score from which to call a row positive, and say what to expect of it.
 
+    Example:
+        >>> choice = hm.choose_threshold(data="examples/breast_cancer.csv", maximize="f1")
+        >>> print(choice.threshold, choice.expected["f1"])
+        0.484 0.969 (0.947 to 0.985)
+
     Args:
         y_score: The scores, or their column. Of several classes, name one as `positive`. Of
             several labels, each gets its own threshold unless one is named.
