@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from hitmiss.counting.tasks import TASKS
-from hitmiss.errors import counted
+from hitmiss.errors import counted, quoted
 from hitmiss.estimate import Difference, Estimate
 from hitmiss.measures.registry import find, title_of
 from hitmiss.render.cells import decimals, show
@@ -99,7 +99,11 @@ def _sources(comparison: Comparison) -> list[Fact]:
     for name, runs in comparison.recipes.items():
         report = comparison.models[runs[0]]
         facts = [*common.column_facts(report.provenance), *report_facts(report)]
-        own = ", ".join(f"{role} {show(value)}" for role, value in facts if role in OWN_FACTS)
+        own = ", ".join(
+            f"column {quoted(role)}" if value == role else f"{role} {show(value)}"
+            for role, value in facts
+            if role in OWN_FACTS
+        )
         own = f"{len(runs)} runs{own and '; in the first, '}{own}" if runs[1:] else own
         role = "reference" if name == comparison.reference else "challenger"
         items.append((role, f"{name} ({own})" if own else name))

@@ -186,3 +186,12 @@ def test_the_limits_hold_in_all_the_groups_together():
     found, broken = simulation.promise(simulation.CERTIFIED[0], 25, np.random.default_rng(0))
     assert found == 1
     assert broken <= 0.12
+
+
+def test_a_threshold_that_flags_nothing_says_why():
+    tied = ROWS.assign(score=ROWS.score.mask(ROWS.score.rank(ascending=False) <= 300, 1.0))
+    verdict = choose(tied, where="flagged<=0.1").verdict
+    assert verdict.startswith("Flag nothing")
+    assert "the 20% that have the highest score, and those already break flagged<=0.1" in verdict
+    dear = choose(ROWS.assign(score=1 - ROWS.score), cost_fp=1000, positive=1).verdict
+    assert "no threshold that flags a row does better for the lowest cost" in dear

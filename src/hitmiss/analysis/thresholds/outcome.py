@@ -149,12 +149,16 @@ def pursue(
     counts = cuts.counts(np.array([found.cut]))
     later = problem.evidence(on_new_rows(goal, cuts, found, level.seed))
     outlook = Outlook.of(goal, problem.evidence(pairs), later, metrics, level)
+    verdict = words.chosen(goal, threshold, outlook.expected, sure)
+    if not counts.flagged.item():
+        top = cuts.counts(np.array([cuts.below(found.cut)]))
+        verdict = words.flags_nothing(goal, threshold, top, bool(sure))
     return GoalOutcome(
         found,
         threshold,
         counts,
         _constraints(goal, found, counts),
-        words.chosen(goal, threshold, outlook.expected, sure),
+        verdict,
         tuple(words.cautions(goal, counts, bool(sure))),
         outlook,
     )

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from hitmiss.advice import option
 from hitmiss.analysis.thresholds.attainable import Blame
-from hitmiss.analysis.thresholds.goal import HIGH_THRESHOLD, LOW_THRESHOLD, Goal
+from hitmiss.analysis.thresholds.goal import HIGH_THRESHOLD, LOW_THRESHOLD, Goal, shortfall
 from hitmiss.errors import joined
 from hitmiss.estimate import Estimate
 from hitmiss.formulas.counts import Counts
@@ -35,6 +35,19 @@ def chosen(
     if estimate.value is None:
         return words
     return f"{words} On new rows{_there(goal)}, expect {title} of {estimate}."
+
+
+def flags_nothing(goal: Goal, threshold: float, top: Counts, certified: bool) -> str:
+    """`top` are the counts if the rows with the highest score were flagged."""
+    words = f"Flag nothing, as the threshold {threshold:.12g} does"
+    if not (goal.constraints and shortfall(goal.floors, top).item()):
+        way = "that flags a row" + " and can be certified" * certified
+        return f"{words}: no threshold {way} does better for the {goal}."
+    share = float((top.flagged / top.total).item())
+    return (
+        f"{words}. The fewest rows that a threshold can flag are the {share * 100:.3g}% that have "
+        f"the highest score, and those already break {_limits(goal)}."
+    )
 
 
 def refused(goal: Goal, reachable: bool) -> str:
