@@ -114,6 +114,13 @@ TARGETS = [
         8,
     ),
     Target(
+        "1M Parquet rows of 20 probabilities, against reading and sorting each column",
+        "report",
+        Shape(MILLION, "parquet", classes=20, predictions=0),
+        [SORTS],
+        8,
+    ),
+    Target(
         "weights, clusters and slices, 10M rows", _DESIGN, _design(10 * MILLION), most_megabytes=800
     ),
     Target(
