@@ -22,7 +22,7 @@ pytestmark = [
     pytest.mark.xdist_group("torch"),  # it is slow to import
 ]
 TAGS = dict(enumerate(["O", "B-PER", "I-PER"]))
-PAGE = Path(__file__).parent.parent / "docs" / "training.md"
+PAGE = Path(__file__).parent.parent / "docs" / "guides" / "training.md"
 
 SETUP = """
 import hitmiss as hm

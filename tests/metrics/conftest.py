@@ -49,7 +49,7 @@ def same():
 
         (ours, our_warnings), (theirs, their_warnings) = call(metrics), call(reference)
         if isinstance(theirs, ZeroDivisionError) and not isinstance(ours, ZeroDivisionError):
-            # The two differences in docs/guides/scikit-learn.md, where nothing has any weight.
+            # The two differences in docs/reference/scikit-learn.md, where nothing has any weight.
             if name == "hinge_loss":
                 assert isinstance(ours, InputError)
             else:

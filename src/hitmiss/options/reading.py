@@ -141,7 +141,7 @@ class TableOptions(RowOptions, NetworkOptions, MultilabelOption, TextOptions, Fo
         "The class of each score column, if not in the order of the labels.", "A,B,C", "Scores",
         read=comma_list)]
     class_axis: Annotated[int | None, Option("The axis of the classes in scores with several: 1 "
-        "or -1. It is needed only where the shapes leave a doubt.", flags=(), guide="training")]
+        "or -1. It is needed only where the shapes leave a doubt.", flags=(), guide="masks")]
 
 
 class ThresholdOption(TypedDict, total=False):
