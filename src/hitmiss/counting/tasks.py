@@ -34,7 +34,9 @@ class Task:
     def classes(self, column: Coded, index: Mapping[str, int], size: int) -> np.ndarray:
         """Each row's class, by its label's entry in `index`. `size` stands for none."""
         places = np.array([index.get(value, -1) for value in column.values], np.intp)
-        return (places % (size + 1)).take(column.codes)
+        if column.codes.dtype == np.intp and np.array_equal(places, np.arange(len(places))):
+            return column.codes  # a comparison holds these for every row of every model
+        return np.asarray((places % (size + 1))[column.codes])
 
     def hits(self, classes: np.ndarray, place: int) -> Bools:
         """The rows of one class."""

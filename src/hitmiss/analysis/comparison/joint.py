@@ -8,7 +8,7 @@ import numpy as np
 from hitmiss.counting.cells import number_cells
 from hitmiss.counting.mass import Mass
 from hitmiss.counting.part import concatenate_rows, mass_of
-from hitmiss.counting.rows import Rows, Settings
+from hitmiss.counting.rows import Coded, Rows, Settings
 
 MOST_ROWS = 1 << 18  # past these, rows of labels that agree in every column share a cell
 MOST_CLUSTERS = 1 << 14  # among cells; more are hashed into this many folds
@@ -33,12 +33,19 @@ def _has_scores(table: JointTable) -> bool:
     return any(rows.scores is not None for rows in table.models)
 
 
+def _sharing(rows: Rows, truth: Coded) -> Rows:
+    """The models nearly always spell the truth alike, and one copy of it then serves them all."""
+    same = rows.truth.values == truth.values and np.array_equal(rows.truth.codes, truth.codes)
+    return replace(rows, truth=truth) if same else rows
+
+
 def joined(tables: Sequence[JointTable], settings: Settings) -> JointTable:
     """One table of the same rows. Whether it has cells depends only on how many rows there are."""
     columns = zip(*(table.models for table in tables), strict=True)
     few = sum(map(len, tables)) <= MOST_ROWS and all(table.mass is None for table in tables)
     if few or _has_scores(tables[0]):
-        return JointTable(tuple(map(concatenate_rows, columns)))
+        rows = concatenate_rows(next(columns))
+        return JointTable((rows, *(_sharing(concatenate_rows(own), rows.truth) for own in columns)))
     mass = Mass.joined([t.mass or mass_of(t.models[0], settings) for t in tables])
     first, *others = (concatenate_rows([replace(r, weight=None) for r in own]) for own in columns)
     coded = [column for rows in (first, *others) for column in (rows.truth, rows.pred) if column]

@@ -11,6 +11,7 @@ from hitmiss.analysis.counted import CountedModel
 from hitmiss.counting.mass import Mass
 from hitmiss.counting.part import Part, count, merge
 from hitmiss.counting.rows import Rows, Settings
+from hitmiss.counting.scores import ScoreRows
 from hitmiss.counting.tables import Evidence
 from hitmiss.engines.accumulator import about
 from hitmiss.errors import counted
@@ -67,6 +68,8 @@ def interpreted(name: str, rows: Rows, mass: Mass | None, ledger: Ledger) -> Pai
     with about(name):
         part = _counted(cells or rows, ledger.settings)
         model = CountedModel.of(replace(ledger, parts=(part,)).merged())
+    if isinstance(part.scores, ScoreRows) and len(part.scores) == len(rows):
+        rows = replace(rows, scores=part.scores.values)  # the same, and not held twice
     return PairedModel(model, resolve(cells or rows, model.meaning))
 
 

@@ -113,6 +113,7 @@ def _add_class(sums: dict[Metric, _Sum], old: Scored, new: Scored) -> None:
                 sums[metric].influence[at] += share * old.if_known(influence, at)
                 if metric.average == "weighted":  # the supports are drawn by chance too
                     sums[metric].influence[at] += change * old.hit[at]
+        del before, after  # ahead of the next metric's
 
 
 def _delong(test: Student, influence: Floats, hit: Bools, mass: Mass) -> Student:
