@@ -12,6 +12,7 @@ from hitmiss.counting.sets import LabelSets
 from hitmiss.counting.tables import Evidence, Pairs
 from hitmiss.counting.tasks import TASKS
 from hitmiss.formulas.metric import Metric, Reads
+from hitmiss.meaning.sets import of_matrices
 from hitmiss.measures.registry import estimate_metrics, lookup
 from hitmiss.stats.design import Level
 
@@ -39,7 +40,7 @@ class Population:
             mass = Mass(rows, rows * weight, rows * weight**2, True, fold)
         if self.truth.ndim == 1:
             return Pairs(self.classes, self.truth[kinds], self.pred[kinds], mass)
-        return LabelSets.of(self.truth[kinds], self.pred[kinds], np.ones(len(kinds), bool), mass)
+        return of_matrices(self.truth[kinds], self.pred[kinds], np.ones(len(kinds), bool), mass)
 
     def values(self, metrics: list[Metric], table, weight=None) -> dict[str, np.ndarray]:
         counts = table.counts(weight)

@@ -15,6 +15,7 @@ from hitmiss.counting.mass import Mass
 from hitmiss.counting.sets import LabelSets
 from hitmiss.counting.tables import Evidence, Pairs, Scored
 from hitmiss.counting.tasks import TASKS
+from hitmiss.meaning.sets import of_matrices
 from hitmiss.measures.differences import differences
 from hitmiss.measures.registry import lookup
 from hitmiss.stats.design import Level
@@ -114,7 +115,7 @@ def sample(setting: Setting, gain: float, rng: np.random.Generator) -> tuple[lis
         chance = softmax(logit, axis=1) if task == "multiclass" else expit(logit)
         table: Pairs | LabelSets
         if task == "multilabel":
-            table = LabelSets.of(hit, logit > 0, np.ones(rows, bool), mass)
+            table = of_matrices(hit, logit > 0, np.ones(rows, bool), mass)
         else:
             pred = (logit[:, 0] > 0).astype(np.intp) if task == "binary" else logit.argmax(axis=1)
             table = Pairs(classes, truth, pred, mass)

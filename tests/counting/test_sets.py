@@ -6,7 +6,7 @@ import pytest
 
 import hitmiss as hm
 from hitmiss.counting.mass import Mass
-from hitmiss.counting.sets import LabelSets
+from hitmiss.meaning.sets import of_matrices
 from hitmiss.stats.outcomes import OutcomeMoments
 
 ROWS, LABELS, FOLDS = 90, 5, 12
@@ -20,7 +20,7 @@ def test_every_sum_is_that_of_the_dense_outcomes(blank_is_wrong):
     pred &= answered[:, None]
     stray = rng.integers(3, size=ROWS) * answered * 1.0
     mass = Mass.of_rows(ROWS, rng.lognormal(size=ROWS), rng.integers(FOLDS, size=ROWS))
-    table = LabelSets.of(truth, pred, answered, mass, known)
+    table = of_matrices(truth, pred, answered, mass, known)
     table = replace(table, stray=stray, blank_is_wrong=blank_is_wrong)
 
     said = answered[:, None] | blank_is_wrong
@@ -44,7 +44,7 @@ def test_every_sum_is_that_of_the_dense_outcomes(blank_is_wrong):
 def test_true_negatives_are_exact_beside_heavy_rows():
     truth = np.array([[1, 1, 0], [1, 0, 0], [1, 1, 1]], bool)
     mass = Mass.of_rows(3, np.array([1e17, 3, 0.1]))
-    assert LabelSets.of(truth, truth, np.ones(3, bool), mass).counts().tn.tolist() == [0, 3, 1e17]
+    assert of_matrices(truth, truth, np.ones(3, bool), mass).counts().tn.tolist() == [0, 3, 1e17]
 
 
 def test_memory_follows_the_labels_that_are_set():

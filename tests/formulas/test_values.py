@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from hitmiss.counting.mass import Mass
-from hitmiss.counting.sets import LabelSets
 from hitmiss.counting.tables import Pairs
 from hitmiss.formulas.counts import Counts
 from hitmiss.formulas.forecasts import Forecasts
 from hitmiss.formulas.ranking import Ranking
+from hitmiss.meaning.sets import of_matrices
 from hitmiss.measures.registry import lookup
 
 
@@ -111,7 +111,7 @@ def test_weighted_kappas_use_the_distances_of_the_scale():
 def test_samples_averages_leave_out_rows_with_nothing_in_them():
     truth = np.array([[1, 1, 0], [0, 0, 0], [0, 0, 1], [1, 0, 0]], bool)
     pred = np.array([[1, 0, 0], [0, 0, 0], [0, 0, 0], [1, 0, 0]], bool)
-    rows = LabelSets.of(truth, pred, np.ones(4, bool), Mass.of_rows(4)).row_counts()
+    rows = of_matrices(truth, pred, np.ones(4, bool), Mass.of_rows(4)).row_counts()
     assert lookup("samples_f1")(rows) == exactly((F(2, 3) + 0 + 1) / 3)
     assert lookup("samples_precision")(rows) == exactly(F(2, 3))
     assert lookup("subset_accuracy")(rows) == exactly(F(2, 4))

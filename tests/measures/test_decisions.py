@@ -9,9 +9,9 @@ import pytest
 import hitmiss as hm
 from hitmiss.counting import tasks
 from hitmiss.counting.mass import Mass
-from hitmiss.counting.sets import LabelSets
 from hitmiss.counting.tables import Evidence, Pairs
 from hitmiss.formulas.metric import Reads
+from hitmiss.meaning.sets import of_matrices
 from hitmiss.measures.registry import (
     estimate_classes,
     estimate_metrics,
@@ -37,7 +37,7 @@ def sample(task, design, rows=120, accuracy=0.8, seed=0):
     if task == "multilabel":
         truth = rng.random((rows, classes)) < 0.3
         pred = (truth ^ (rng.random(truth.shape) > accuracy)) & answered[:, None]
-        table, scale = LabelSets.of(truth, pred, answered, mass), None
+        table, scale = of_matrices(truth, pred, answered, mass), None
     else:
         truth = rng.integers(classes, size=rows)
         other = (truth + rng.integers(1, classes, size=rows)) % classes

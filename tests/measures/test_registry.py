@@ -5,15 +5,15 @@ import pytest
 
 from hitmiss import InputError
 from hitmiss.counting.mass import Mass
-from hitmiss.counting.sets import LabelSets
 from hitmiss.counting.tables import Pairs
 from hitmiss.formulas.metric import Reads
 from hitmiss.formulas.ranking import Ranking
+from hitmiss.meaning.sets import of_matrices
 from hitmiss.measures.registry import find, lookup, registered
 
 TRUTH, PRED = np.divmod(np.arange(12), 4)
 PAIRS = Pairs(3, TRUTH, PRED, Mass.of_rows(12))
-SETS = LabelSets.of(
+SETS = of_matrices(
     *np.random.default_rng(0).random((2, 12, 2)) < 0.4, np.ones(12, bool), PAIRS.mass
 )
 

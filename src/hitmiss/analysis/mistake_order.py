@@ -134,7 +134,7 @@ def _of_many(wrong: Resolved, scores: Floats) -> MistakeOrder:
 def _of_label_sets(wrong: Resolved, sets: LabelSets, none: Floats) -> MistakeOrder:
     scoring, scores, missed = wrong.meaning.scoring, wrong.oriented, sets.truth != sets.pred
     if scores is None or scoring is None:
-        count = set_sizes(missed) + (0.0 if sets.stray is None else sets.stray)
+        count = np.add(set_sizes(missed), 0 if sets.stray is None else sets.stray, dtype=float)
         return MistakeOrder("by the number of wrong labels", count, none)
     other = complement(scores) if scoring.within_unit else -scores
     said = np.where(sets.pred.toarray(), scores, other)

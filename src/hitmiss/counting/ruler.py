@@ -19,7 +19,7 @@ class Ruler:
 
     def ticks(self, scores: Floats) -> Ints:
         """Never lower for a higher score, and from 0 to `TICKS`."""
-        held = np.clip(scores, self.low, self.high, dtype=np.float64)
+        held: Floats = np.clip(scores, self.low, self.high, dtype=np.float64)
         if self.low <= 0:
             held -= self.low
             held *= TICKS / (self.high - self.low)

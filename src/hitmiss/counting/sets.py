@@ -11,7 +11,7 @@ from hitmiss.formulas.arrays import Bools, Floats, Ints, group_sum
 from hitmiss.formulas.counts import Counts
 from hitmiss.formulas.multilabel import RowCounts
 
-Sets = Any  # a boolean `scipy.sparse.csr_array` of rows by labels, which stores no False
+Sets = Any  # a boolean `csr_array` of rows by labels that stores no False; see `meaning.sets`
 
 # The outcomes in the order of `Counts.cells`; then an unknown truth, with an answer and without.
 TP, FP, FN, TN, BLANK_POSITIVE, BLANK_NEGATIVE, UNKNOWN, BLANK_UNKNOWN = range(8)
@@ -23,20 +23,11 @@ _OUTCOME = np.array(
 INSTEAD_OF = {TN: [TP, FP, FN, UNKNOWN], BLANK_NEGATIVE: [BLANK_POSITIVE, BLANK_UNKNOWN]}
 
 
-def as_sets(matrix: Any, shape: tuple[int, int] | None = None) -> Sets:
-    """From anything that SciPy takes for a sparse matrix."""
-    from scipy.sparse import csr_array
-
-    sets = csr_array(matrix, shape, bool)
-    sets.sum_duplicates()
-    sets.eliminate_zeros()
-    return sets
-
-
-def on_top(upper: Sets, lower: Sets) -> Sets:
-    from scipy.sparse import vstack
-
-    return vstack([upper, lower], "csr")
+def _only(sets: Sets, labels: Bools) -> Sets:
+    kept = sets.copy()
+    kept.data &= labels[kept.indices]
+    kept.eliminate_zeros()
+    return kept
 
 
 def has_label(sets: Sets, place: int) -> Bools:
@@ -44,7 +35,7 @@ def has_label(sets: Sets, place: int) -> Bools:
 
 
 def set_sizes(sets: Sets) -> Ints:
-    return np.diff(sets.indptr)
+    return np.asarray(np.diff(sets.indptr))
 
 
 def entries(sets: Sets) -> tuple[Ints, Ints]:
@@ -76,15 +67,6 @@ class LabelSets:
     unknown: Sets | None = None  # the labels that may or may not apply, which the other two lack
     blank_is_wrong: bool = False  # no answer counts as the wrong answer on every label
 
-    @classmethod
-    def of(
-        cls, truth: Bools, pred: Bools, answered: Bools, mass: Mass, known: Bools | None = None
-    ) -> "LabelSets":
-        """From dense matrices of cells by labels."""
-        if known is None:
-            return cls(as_sets(truth), as_sets(pred), answered, mass)
-        return cls(as_sets(truth), as_sets(pred & known), answered, mass, None, as_sets(~known))
-
     @property
     def classes(self) -> int:
         return int(self.truth.shape[1])
@@ -97,7 +79,7 @@ class LabelSets:
 
     def only(self, labels: Bools) -> "LabelSets":
         """With the other labels neither true nor predicted anywhere."""
-        return replace(self, truth=as_sets(self.truth * labels), pred=as_sets(self.pred * labels))
+        return replace(self, truth=_only(self.truth, labels), pred=_only(self.pred, labels))
 
     @cached_property
     def _coded(self) -> Any:
@@ -185,6 +167,6 @@ class LabelSets:
         own[:6] = values[self.counted_as, : self.classes]
         for usual, others in INSTEAD_OF.items():
             own[others] -= own[usual]
-        sums = np.where(self.answered, own[TN].sum(), own[BLANK_NEGATIVE].sum())
+        sums: Floats = np.where(self.answered, own[TN].sum(), own[BLANK_NEGATIVE].sum())
         sums += group_sum(cell, own[outcome, label], len(sums))
         return sums if self.stray is None else sums + self.stray * values[FP, -1]

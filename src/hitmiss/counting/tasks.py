@@ -1,15 +1,13 @@
 """The kinds of classification task, and what differs between them."""
 
 from collections.abc import Mapping
-from itertools import chain, repeat
 from typing import Literal
 
 import numpy as np
 
-from hitmiss.counting.cells import pruned
 from hitmiss.counting.mass import Mass
 from hitmiss.counting.rows import Coded
-from hitmiss.counting.sets import Sets, as_sets, entries, has_label
+from hitmiss.counting.sets import Sets, entries, has_label
 from hitmiss.formulas.arrays import Bools, Floats
 
 TaskName = Literal["binary", "multiclass", "multilabel", "spans"]
@@ -26,7 +24,7 @@ class Task:
     accuracy = "accuracy"  # the metric that is the share of rows with nothing wrong
     unknown_prediction = "the prediction is none of the classes, and counts as wrong"
     worst_brier = 1.0
-    of_sets = False  # `classes` gives `Sets`
+    of_sets = False  # the rows' classes are `Sets`, which `meaning.sets` makes
 
     def __reduce__(self) -> str:
         return self.name.upper()  # there is one of each, also after pickling
@@ -87,7 +85,7 @@ class Multiclass(Task):
 
 
 class Multilabel(Task):
-    """A row has a set of labels, so `classes` is a sparse matrix of rows by labels."""
+    """A row has a set of labels, so the classes are a sparse matrix of rows by labels."""
 
     name: TaskName = "multilabel"
     calibrated = "each label"
@@ -99,13 +97,6 @@ class Multilabel(Task):
     unknown_prediction = (
         "a predicted label is none of the known ones, and counts as a false positive"
     )
-
-    def classes(self, column: Coded, index: Mapping[str, int], size: int) -> Sets:
-        column = pruned(column) if len(column.codes) < len(column.values) else column
-        sets = [value or () for value in column.values]
-        starts = np.append(0, np.fromiter(map(len, sets), np.intp).cumsum())
-        places = np.fromiter(map(index.get, chain.from_iterable(sets), repeat(-1)), np.intp)
-        return as_sets((places >= 0, places.clip(0), starts), (len(sets), size))[column.codes]
 
     def hits(self, classes: Sets, place: int) -> Bools:
         return has_label(classes, place)
@@ -131,10 +122,6 @@ class Spans(Multilabel):
     headline = "span_precision span_recall span_f1 macro_f1 precision recall f1"
     noun, nouns = "type", "types"
     accuracy = "span_accuracy"
-
-    def classes(self, column: Coded, index: Mapping[str, int], size: int) -> Sets:
-        sets = tuple((value,) if isinstance(value, str) else value for value in column.values)
-        return super().classes(Coded(column.codes, sets), index, size)
 
 
 BINARY, MULTICLASS, MULTILABEL, SPANS = Binary(), Multiclass(), Multilabel(), Spans()

@@ -20,6 +20,7 @@ from hitmiss.counting.tasks import MULTICLASS, MULTILABEL
 from hitmiss.formulas.arrays import Bools, Floats, Ints
 from hitmiss.formulas.forecasts import Forecasts
 from hitmiss.meaning.scoring import reordered
+from hitmiss.meaning.sets import of_column
 from hitmiss.meaning.settled import Meaning
 
 
@@ -80,11 +81,12 @@ class Resolved:
     held: ScoreRows | None = None  # a part's scores, of which a cell has many
 
     def _classes(self, column: Coded, index: Mapping[str, int]) -> Any:
-        return self.meaning.task.classes(column, index, len(self.meaning.labels))
+        task, size = self.meaning.task, len(self.meaning.labels)
+        return of_column(column, index, size) if task.of_sets else task.classes(column, index, size)
 
     @cached_property
     def truth(self) -> Any:
-        """See `Task.classes`."""
+        """See `Task.classes` and `Task.of_sets`."""
         return self._classes(self.keys.truth, self.meaning.truth)
 
     @cached_property

@@ -115,7 +115,7 @@ class Review:
     def predicted(self) -> Ints:
         """By cell: the class, or one more for no answer, as where the scores only rank."""
         if self.meaning.decides:
-            return self.cells.pred
+            return np.asarray(self.cells.pred)
         return np.full(len(self.whole.keys), len(self.meaning.labels))
 
     @cached_property

@@ -66,7 +66,7 @@ class Entries(NamedTuple):
     def bands(self, edges: Floats) -> Ints:
         """The band of the score, or of the highest one. Without scores, the predicted class."""
         if self.scores is None:
-            return self.cells.pred
+            return np.asarray(self.cells.pred)
         top = self.scores[:, 0] if self.scores.shape[1] == 1 else self.scores.max(axis=1)
         return np.asarray((top > edges[:, None]).sum(axis=0, dtype=np.uint8))
 

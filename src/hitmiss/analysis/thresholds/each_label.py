@@ -16,13 +16,13 @@ from hitmiss.analysis.thresholds.goal import Goal
 from hitmiss.analysis.thresholds.outcome import GoalOutcome, stretched
 from hitmiss.analysis.thresholds.scores import ThresholdProblem
 from hitmiss.counting.calls import DEFAULT_THRESHOLD
-from hitmiss.counting.sets import LabelSets
 from hitmiss.counting.tables import Evidence
 from hitmiss.counting.tasks import MULTILABEL
 from hitmiss.errors import InputError, listed, quoted
 from hitmiss.estimate import Estimate
 from hitmiss.formulas.counts import Counts
 from hitmiss.formulas.metric import Metric
+from hitmiss.meaning.sets import of_matrices
 from hitmiss.measures.family import Estimates
 from hitmiss.measures.registry import estimate_metrics, lookup
 from hitmiss.results.label_thresholds import LabelThreshold, LabelThresholds
@@ -71,7 +71,7 @@ def _decided(model: CountedModel, thresholds: Mapping[str, float]) -> Evidence |
     known = None if rows.known is None else rows.known[:, places]
     pred = rows.oriented()[:, places] >= np.array([*thresholds.values()])
     truth = rows.outcomes[:, places].astype(bool)
-    sets = LabelSets.of(truth, pred, np.ones(len(pred), bool), rows.mass, known)
+    sets = of_matrices(truth, pred, np.ones(len(pred), bool), rows.mass, known)
     return Evidence(MULTILABEL, tuple(thresholds), None, sets)
 
 

@@ -9,12 +9,13 @@ import numpy as np
 
 from hitmiss.counting.cells import merge_alike
 from hitmiss.counting.mass import Mass
-from hitmiss.counting.sets import LabelSets, Sets, as_sets, has_label, on_top, set_sizes
+from hitmiss.counting.sets import LabelSets, Sets, has_label, set_sizes
 from hitmiss.counting.tables import Evidence, Pairs
 from hitmiss.formulas.arrays import Bools, Floats, Ints
 from hitmiss.formulas.counts import Counts
 from hitmiss.formulas.metric import Metric, Reads
 from hitmiss.formulas.multilabel import RowCounts
+from hitmiss.meaning.sets import as_sets, of_matrices, on_top
 from hitmiss.measures.decisions.intervals import DecisionTable
 from hitmiss.measures.decisions.textbook import accuracy_by_other_names
 from hitmiss.measures.family import Contrasts, Metrics
@@ -110,7 +111,7 @@ def _imagined(old: Decisions, changed: Bools, evidence: Evidence) -> Decisions:
     if isinstance(old, Pairs):
         return Pairs(size, truth, pred, weight)
     sets = [places[:, None] == np.arange(size) for places in (truth, pred)]
-    return LabelSets.of(sets[0], sets[1], np.ones(len(truth), bool), weight)
+    return of_matrices(sets[0], sets[1], np.ones(len(truth), bool), weight)
 
 
 def _keys(table: Decisions) -> list[Ints]:
