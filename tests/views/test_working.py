@@ -95,3 +95,9 @@ def test_the_methods_say_which_one_is_for_an_infinite_ratio(cli):
     out = cli(f"{cells} --intervals classic --metric positive_likelihood_ratio").out
     methods = " ".join(out.partition("Methods of the intervals")[2].split())
     assert "MOVER on modified Wilson LR+ when infinite" in methods
+
+
+def test_an_average_whose_classes_are_not_shown_has_its_formula_alone():
+    report = hm.evaluate([*"abcabc"], [*"abcacb"], metrics=["macro_f2"])
+    (working,) = [w for w in workings(report) if w.estimate is report["macro_f2"]]
+    assert working.steps == ["sum of each class's F2 / classes"]

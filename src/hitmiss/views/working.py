@@ -160,6 +160,8 @@ def _count_terms(report: Report) -> Terms:
 
 def _average_terms(report: Report, name: str, title: str) -> Terms:
     parts = [part for part in report.classes.values() if name in part.metrics]
+    if not parts:  # only the average was asked for
+        return {}
     # A class that has rows and was never predicted counts as 0.
     counted = [part for part in parts if part.support] or parts
     values = [part[name].value or 0 for part in counted]
