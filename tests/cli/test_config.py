@@ -35,6 +35,8 @@ def test_a_table_is_for_one_command(run):
     done = run(text + "threshold = {old = 0.3, new = 0.5}", "compare p.csv")
     assert json.loads(done.out)["differences"]["new"]["accuracy"]["value"] == 0.25
     assert "errors does not use require" in run(text, "errors p.csv").err
+    gated = text + "[errors]\nrequire = 'doubtful<0'\n"
+    assert run(gated, "errors p.csv --doubtful-labels").status == 1
 
 
 @pytest.mark.parametrize("switch", ["header = false", "no-header = true", "no_header = true"])

@@ -28,9 +28,11 @@ def config_words(
     for name, table in tables.items():
         _check_keys(table, keys[name], f"[{name}] of {path}")
     own = keys[command]
-    if unused := [key for key in top if _plain(key) not in own]:
+    # Gates at the top are on metrics, which a list of rows does not have.
+    shared = {key: o for key, o in own.items() if (command, key) != ("errors", "require")}
+    if unused := [key for key in top if _plain(key) not in shared]:
         tell(f"note: {command} does not use {joined(unused)} of {path}.")
-    chosen = _by_keyword(top, own, path) | _by_keyword(tables.get(command, {}), own, path)
+    chosen = _by_keyword(top, shared, path) | _by_keyword(tables.get(command, {}), own, path)
     return [
         word
         for keyword, (key, value) in chosen.items()
