@@ -81,7 +81,7 @@ class MistakesOption(TypedDict, total=False):
 
 class SchedulerOption(TypedDict, total=False):
     scheduler: Annotated[str | None, Option("Read the files on this Dask cluster.", "ADDRESS",
-        "Files", guide="scale")]
+        "Files", guide="dask-and-spark")]
 
 
 class EvaluateOptions(ReadOptions, ReportOptions, MistakesOption, ColumnsOption, SchedulerOption,
