@@ -1,13 +1,18 @@
+from unittest import mock
+
 import numpy as np
 import pytest
 from sklearn import metrics
 
 import hitmiss as hm
 from hitmiss.analysis.counted import CountedModel
+from hitmiss.counting import budget
 from hitmiss.counting.budget import Budget
 from hitmiss.counting.sketch import Sketch
 from hitmiss.measures.rankings.error_bounds import error_bound
 from hitmiss.measures.registry import lookup
+from hitmiss.tally import saving
+from hitmiss.tally.header import Summary
 from tests.tally.cases import (
     KINDS,
     added_at_random,
@@ -171,3 +176,48 @@ def test_a_sketch_survives_the_folding_of_clusters_and_the_stepping_of_slices():
         assert ours.level == theirs.level
         assert ours.mass.rows.sum() == 4500
         assert (sorted(ours.low), sorted(ours.high)) == (sorted(theirs.low), sorted(theirs.high))
+
+
+def sliced_and_clustered(size=6000):
+    rng = np.random.default_rng(0)
+    truth = rng.integers(2, size=size)
+    score = 1 / (1 + np.exp(-rng.normal(2 * truth - 1)))
+    return {"y_true": truth, "y_score": score, "by": {"site": np.arange(size) % 3}} | {
+        "cluster": rng.integers(300, size=size),
+        "sample_weight": rng.lognormal(size=size),
+    }
+
+
+def test_clusters_cost_a_slice_none_of_its_resolution(tmp_path):
+    columns = sliced_and_clustered()
+    exact = hm.evaluate(**columns).slices["site"]
+    with tight(Budget(rows=900, distinct=900, bins=8000, local_bins=12_000, fewest_bins=8)):
+        total = sum(hm.Tally(**taken(columns, slice(at, at + 1000))) for at in range(0, 6000, 1000))
+        total.save(tmp_path / "all.tally")
+    found = hm.evaluate(hm.Tally.load(tmp_path / "all.tally")).slices["site"]
+    for value, part in found.items():
+        auc = part.metrics["roc_auc"]
+        assert abs(auc - exact[value].metrics["roc_auc"]) <= auc.error_bound < 0.005
+
+
+def test_a_sketch_saved_without_a_table_of_slices_opens_and_adds_up(tmp_path):
+    columns = sliced_and_clustered()
+    exact = hm.evaluate(**columns).slices["site"]
+    with tight():
+        first, second = (hm.Tally(**taken(columns, slice(at, at + 3000))) for at in (0, 3000))
+        with mock.patch.object(saving, "Summary", lambda *fields: Summary(*fields[:-1])):
+            first.save(tmp_path / "old.tally")
+        found = hm.evaluate(hm.Tally.load(tmp_path / "old.tally") + second).slices["site"]
+    for value, part in found.items():
+        auc = part.metrics["roc_auc"]
+        assert abs(auc - exact[value].metrics["roc_auc"]) <= auc.error_bound
+
+
+@pytest.mark.parametrize(
+    ("heavier", "exact"), [((), True), (("sample_weight", "cluster", "by"), False)]
+)
+def test_rows_that_take_more_memory_are_coarsened_sooner(heavier, exact):
+    columns = sliced_and_clustered()
+    columns = {name: columns[name] for name in ("y_true", "y_score", *heavier)}
+    with tight(Budget(memory=500_000, bins=400)), mock.patch.object(budget, "FEW_ROWS", 0):
+        assert (hm.evaluate(**columns)["roc_auc"].error_bound is None) == exact

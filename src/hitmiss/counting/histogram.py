@@ -13,7 +13,7 @@ from hitmiss.counting.mass import Mass
 from hitmiss.formulas.arrays import Bools, Floats, Ints
 
 NEVER = 255  # the level at which entries of different groups would join
-STRETCH = 1 << 18  # entries handled at a time, which bounds the temporaries
+STRETCH = 1 << 16  # entries handled at a time, which bounds the temporaries
 FEW_GROUPS = 8
 
 
@@ -175,27 +175,26 @@ def _end_to_end(tables: Sequence[Histogram], level: int) -> Histogram:
     return Histogram(group, low, high, Mass.joined([table.mass for table in tables]), level)
 
 
-def interleaved(tables: Sequence[Histogram]) -> Histogram:
-    """The entries of all the tables in order, though those of one bin may still be apart."""
-    if len(tables) == 1:
-        return tables[0]
-    level, size = max(table.level for table in tables), sum(map(len, tables))
-    largest = max(tables, key=len)
+def added(tables: Sequence[Histogram], level: int) -> Histogram:
+    """The tables' sum at `level`. Bins are joined stretch by stretch, which spares a whole copy."""
+    size, largest = sum(map(len, tables)), max(tables, key=len)
     pivots = list(zip(largest.group[::STRETCH].tolist(), largest.low[::STRETCH], strict=True))[1:]
     cuts = [pairwise([0, *(table.locate(*p) for p in pivots), len(table)]) for table in tables]
     group = np.empty(size, np.result_type(*(table.group for table in tables)))
     low, sums = np.empty(size), np.empty((len(largest.mass.sums), size))
     high = np.empty(size) if level else low
-    done = 0
+    total, done = Histogram(group, low, high, Mass.of_sums(sums), level), 0
     for spans in zip(*cuts, strict=True):
         pieces = [table.take(slice(*span)) for table, span in zip(tables, spans, strict=True)]
-        piece = _end_to_end(pieces, level).in_order(mostly=True)
-        piece = piece if level else piece.at(0)  # now, to spare a copy of the largest tables
-        out = slice(done, done := done + len(piece))
+        start = max(done - 1, 0)  # the last bin may go on in this stretch
+        piece = _end_to_end([total.take(slice(start, done)), *pieces], level)
+        piece = piece.in_order(mostly=True).at(level)
+        out = slice(start, done := start + len(piece))
         group[out], low[out], high[out] = piece.group, piece.low, piece.high
-        for total, values in zip(sums, piece.mass.sums, strict=True):
-            total[out] = values
-    return Histogram(group, low, high, Mass.of_sums(sums), level).take(slice(done))
+        for column, values in zip(sums, piece.mass.sums, strict=True):
+            column[out] = values
+    # A view would hold on to the room that was not needed.
+    return total.take(slice(done) if 4 * done > 3 * size else np.arange(done))
 
 
 def runs(low: Floats, high: Floats) -> tuple[Ints, Floats, Floats]:

@@ -3,17 +3,19 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from hitmiss.counting import budget
 from hitmiss.counting.blocks import each
-from hitmiss.counting.histogram import Histogram, finest_level, interleaved, narrowed
+from hitmiss.counting.histogram import Histogram, added, finest_level, narrowed
 from hitmiss.counting.losses import Losses, forecasts
 from hitmiss.counting.mass import Mass
+from hitmiss.counting.rows import Settings
 from hitmiss.counting.scores import Extent, ScoreRows
 from hitmiss.counting.sketch import LOSSES, Binding, Layout, Sketch, Track
-from hitmiss.counting.ties import add_ties
+from hitmiss.counting.ties import add_ties, common
 from hitmiss.formulas.arrays import Floats, Ints
 from hitmiss.formulas.forecasts import Forecasts
 
@@ -42,19 +44,17 @@ class Intake:
         hit = self.truth[:, index] if self.binding.multilabel else self.truth == index
         return np.ascontiguousarray(values[:, index]), self.rows.by_row(hit).view(np.uint8)
 
-    def tables(self, index: int) -> tuple[Histogram, Histogram]:
-        """A track's rows in order: by side, and by stratum and side."""
+    def table(self, index: int, stratum: Ints | None = None) -> Histogram:
+        """A track's rows in order: by any `stratum` that cells have, and by side."""
         score, side = self._track(index)
-        by_side = Histogram.of(side, score, self.mass)
-        if self.layout.stratum is None:
-            return by_side, by_side
-        return by_side, Histogram.of(self._strata(self.layout.sides) + side, score, self.mass)
+        group = side if stratum is None else self._strata(stratum, self.layout.sides) + side
+        return Histogram.of(group, score, self.mass)
 
-    def _strata(self, sides: int = 1) -> Ints:
-        if self.layout.stratum is None:
+    def _strata(self, stratum: Ints | None, sides: int = 1) -> Ints:
+        if stratum is None:
             return np.zeros(len(self.rows), np.uint8)
-        wide = np.min_scalar_type((int(self.layout.stratum.max()) + 1) * sides)
-        return self.rows.by_row((self.layout.stratum * sides).astype(wide))
+        wide = np.min_scalar_type((int(stratum.max()) + 1) * sides)
+        return self.rows.by_row((stratum * sides).astype(wide))
 
     def _readings(self, index: Ints | slice) -> list[Forecasts]:
         values = self.rows.values[index]
@@ -72,27 +72,64 @@ class Intake:
             (seen,) = self._readings(block)
             above, level = seen.standing
             places[block] = above * self.binding.width + level - 1
-        return Histogram.of(self._strata(), places, self.mass).at(0)
+        return Histogram.of(self._strata(self.layout.stratum), places, self.mass).at(0)
 
 
-def _track(index: int, old: Sequence[Sketch], new: Intake | None, width: int, strata: int) -> Track:
-    limits, tracks = budget.BUDGET, [sketch.tracks[index] for sketch in old]
-    room = limits.distinct // width, min(limits.bins, limits.all_bins // width)
-    # The local grid follows from `whole`, since the number of strata can fall as parts are added.
-    bins = max(limits.local_bins // (width * strata), limits.fewest_bins)
-    wholes, locals_ = [t.whole for t in tracks], [t.local for t in tracks if t.local is not None]
+class Room(NamedTuple):
+    """How much each track may hold."""
+
+    distinct: int
+    bins: int
+    local_bins: int  # for each stratum
+    slice_bins: int  # for each slice, where there are clusters too
+
+    @classmethod
+    def of(cls, settings: Settings, slices: int, folds: int) -> "Room":
+        limits, width = budget.BUDGET, len(settings.scores)
+        # With clusters, cells take much memory, and the table of strata serves only for variances.
+        divisor = 4 if settings.clustered else 1
+        share = limits.local_bins // (width * slices)
+        return cls(
+            limits.most_distinct(settings),
+            min(limits.bins, limits.all_bins // width) // divisor,
+            max(share // (folds * divisor), limits.fewest_bins),
+            max(share // 8, limits.fewest_bins),
+        )
+
+
+def _track(index: int, old: Sequence[Sketch], new: Intake | None, room: Room) -> Track:
+    tracks, layout = [sketch.tracks[index] for sketch in old], (new or old[0]).layout
+    wholes = [track.whole for track in tracks]
+    level = max((table.level for table in wholes), default=0)
     fresh, rows = None, sum(float(table.mass.rows.sum()) for table in wholes)
     if new is not None:
-        fresh, rows = new.tables(index), rows + float(new.mass.rows.sum())
-        wholes.append(fresh[0].fitted(*room, max((table.level for table in wholes), default=0)))
-    ties = add_ties([track.ties for track in tracks], fresh, rows, bins)
-    whole = interleaved(wholes).fitted(*room) if old else wholes[0]
-    if (new or old[0]).layout.stratum is None:
+        table, rows = new.table(index), rows + float(new.mass.rows.sum())
+        wholes.append(table.fitted(room.distinct, room.bins, level))
+        level, shared = wholes[-1].level, common(table)
+        if layout.stratum is not None:
+            del table  # before the next is made
+            table = new.table(index, layout.stratum)
+        fresh = shared, table
+        del table
+    ties = add_ties([track.ties for track in tracks], fresh, rows, room.local_bins)
+    whole = added(wholes, level).fitted(room.distinct, room.bins) if old else wholes[0]
+    if layout.stratum is None:
         return Track(whole, None, ties)
-    level = finest_level(whole.joins(), bins, max(table.level for table in (whole, *locals_)))
-    if fresh is not None:
-        locals_.append(fresh[1].at(level))
-    return Track(whole, interleaved(locals_).at(level), ties)
+
+    def coarser(bins: int, *given: Histogram | None) -> Histogram:
+        """The grid follows from `whole`, since the number of strata can fall as parts are added."""
+        tables = [table for table in given if table is not None]
+        level = finest_level(joins, bins, max(table.level for table in (whole, *tables)))
+        return added([table.at(level) if table.level < level else table for table in tables], level)
+
+    joins = whole.joins()
+    local = coarser(room.local_bins, *(track.local for track in tracks), fresh and fresh[1])
+    if layout.slices is None:
+        return Track(whole, local, ties)
+    del fresh, wholes
+    further = new and new.table(index, layout.slices)
+    sliced = coarser(room.slice_bins, *(track.sliced for track in tracks), further)
+    return Track(whole, local, ties, sliced)
 
 
 def add_sketches(
@@ -101,12 +138,9 @@ def add_sketches(
     binding: Binding,
     layout: Layout,
     cells: int,
-    strata: int,
+    room: Room,
 ) -> Sketch:
-    """One sketch of several, each with the new place of its cells, and of further rows.
-
-    `strata` is at least their number, and never falls as rows are added.
-    """
+    """One sketch of several, each with the new place of its cells, and of further rows."""
     moved = [sketch.moved(new_cell, layout) for sketch, new_cell in old]
     losses, places = [sketch.losses for sketch in moved], [new_cell for _, new_cell in old]
     ranks = [sketch.ranks for sketch in moved if sketch.ranks is not None]
@@ -121,14 +155,15 @@ def add_sketches(
                 ranks.append(new.ranks())
 
     jobs: list[Callable[[], Track | None]] = [sum_up]
-    jobs += [partial(_track, i, moved, new, binding.width, strata) for i in range(binding.tracks)]
+    jobs += [partial(_track, i, moved, new, room) for i in range(binding.tracks)]
     size = (0 if new is None else new.rows.values.size) + sum(len(s.tracks[0].whole) for s in moved)
-    tracks = tuple(filter(None, each(lambda job: job(), jobs, size)))
+    # Strata make the tables large, and every thread would keep the memory that it once used.
+    tracks = tuple(filter(None, each(lambda job: job(), jobs, size * (layout.stratum is None))))
     return Sketch(
         binding,
         layout,
         tracks,
         Losses.joined(losses).grouped(np.concatenate(places), cells),
-        interleaved(ranks).at(0) if ranks else None,
+        added(ranks, 0) if ranks else None,
         Extent.joined(spans),
     )

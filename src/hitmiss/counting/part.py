@@ -11,7 +11,7 @@ import numpy as np
 
 from hitmiss.counting.calls import calls, unscored
 from hitmiss.counting.cells import concatenate, number_cells, pruned
-from hitmiss.counting.intake import Intake, add_sketches
+from hitmiss.counting.intake import Intake, Room, add_sketches
 from hitmiss.counting.mass import Mass
 from hitmiss.counting.pairs import count_pairs
 from hitmiss.counting.rows import Coded, Rows, Settings
@@ -216,16 +216,17 @@ def condense(parts: Sequence[Part], settings: Settings, bind: Callable[[Part], B
     if rows:
         truth = None if binding.free else binding.truth(merged.keys.truth)
         new = Intake(rows, mass_of_rows(len(rows), rows.weight, settings), binding, layout, truth)
-    sketch = add_sketches(old, new, binding, layout, len(merged.keys), _most_strata(merged))
+    room = Room.of(settings, *_most_strata(merged))
+    sketch = add_sketches(old, new, binding, layout, len(merged.keys), room)
     return replace(merged, scores=sketch)
 
 
-def _most_strata(part: Part) -> int:
-    """A bound on the combinations of cluster and slices that never falls as rows are added."""
+def _most_strata(part: Part) -> tuple[int, int]:
+    """Bounds on the combinations of slices, and on the folds. Neither falls as rows are added."""
     sizes = [MOST_VALUES if n in part.steps else len(c.values) for n, c in part.keys.by.items()]
-    if part.keys.cluster is not None:
-        sizes.append(FOLDS if part.folded else len(np.unique(part.keys.cluster)))
-    return math.prod(min(size, MOST_VALUES) for size in sizes)
+    cluster = part.keys.cluster
+    folds = 1 if cluster is None else FOLDS if part.folded else len(np.unique(cluster))
+    return math.prod(min(size, MOST_VALUES) for size in sizes), folds
 
 
 def recalled(part: Part, settings: Settings) -> Part:

@@ -68,6 +68,7 @@ class Layout:
 
     side: Ints | None  # a cell's truth, prediction and call; with a binding, sides are miss and hit
     stratum: Ints | None  # a cell's cluster and slices, if there are any
+    slices: Ints | None  # its slices alone, if there are both
 
     @classmethod
     def of(cls, keys: Rows, call: Coded | None, binding: Binding) -> "Layout":
@@ -76,9 +77,19 @@ class Layout:
 
         labels = [c for c in (keys.truth, keys.pred, call) if c is not None and binding.free]
         strata = [(column.codes, len(column.values)) for _, column in sorted(keys.by.items())]
+        slices = None
         if keys.cluster is not None:
+            slices = numbered(strata)
             strata.append((np.unique(keys.cluster, return_inverse=True)[1], len(keys)))
-        return cls(numbered([(c.codes, len(c.values)) for c in labels]), numbered(strata))
+        return cls(numbered([(c.codes, len(c.values)) for c in labels]), numbered(strata), slices)
+
+    def by_slice(self, local: Histogram | None) -> Histogram | None:
+        """A `Track.sliced` that is no finer than `local`, for where there is no other."""
+        if local is None or self.stratum is None or self.slices is None:
+            return None
+        stratum, side = np.divmod(local.groups, self.sides)
+        slices = of_groups(self.stratum, self.slices)
+        return local.regrouped(slices[stratum] * self.sides + side).at(local.level)
 
     @property
     def sides(self) -> int:
@@ -99,6 +110,8 @@ class Track(NamedTuple):
     # By stratum * sides + side. It has a grid of its own, so that strata cost `whole` nothing.
     local: Histogram | None
     ties: Histogram  # some of the rows again, at scores that many have; by stratum and side
+    # With both slices and clusters, by slice * sides + side. Clusters then cost a slice nothing.
+    sliced: Histogram | None = None
 
 
 @dataclass(frozen=True)
@@ -144,18 +157,21 @@ class Sketch:
         side = renamed(self.layout.side, layout.side, 2)
         stratum = renamed(self.layout.stratum, layout.stratum, 1)
 
-        def locally(table: Histogram) -> Histogram:
-            outer, inner = stratum[table.groups // len(side)], side[table.groups % len(side)]
+        slices = renamed(self.layout.slices, layout.slices, 1)
+
+        def within(outer: Ints, table: Histogram) -> Histogram:
+            outer, inner = outer[table.groups // len(side)], side[table.groups % len(side)]
             new = np.where((outer < 0) | (inner < 0), -1, outer * layout.sides + inner)
             return table.regrouped(new)
 
         tracks = tuple(
             Track(
                 whole.regrouped(side[whole.groups]),
-                None if local is None else locally(local),
-                locally(ties),
+                None if local is None else within(stratum, local),
+                within(stratum, ties),
+                None if sliced is None else within(slices, sliced),
             )
-            for whole, local, ties in self.tracks
+            for whole, local, ties, sliced in self.tracks
         )
         ranks = None if self.ranks is None else self.ranks.regrouped(stratum[self.ranks.groups])
         return replace(self, layout=layout, tracks=tracks, ranks=ranks)
@@ -164,15 +180,23 @@ class Sketch:
         """The sketch of some slices or clusters, at the resolution that those have."""
         if cells.all():
             return self
-        stratum = self.layout.stratum
-        if stratum is None or (of_groups(stratum, cells)[stratum] != cells).any():
+
+        def follows(group: Ints | None) -> bool:
+            return group is not None and bool((of_groups(group, cells)[group] == cells).all())
+
+        def summed(track: Track) -> Track:
+            sliced = track.sliced if by_slices else layout.by_slice(track.local)
+            finest = track.local if sliced is None else sliced
+            assert finest is not None
+            whole = finest.regrouped(finest.groups % layout.sides).at(finest.level)
+            return track._replace(whole=whole, sliced=sliced)
+
+        if not follows(self.layout.stratum):
             raise ValueError("a sketch divides only by slices and clusters")
-        # The tables of the whole are made anew below, so they are not worth moving.
+        by_slices = follows(self.layout.slices)
+        # The tables of the whole are made anew, so they are not worth moving.
         bare = tuple(track._replace(whole=track.whole.take(slice(0))) for track in self.tracks)
         moved = replace(self, tracks=bare).moved(np.arange(np.count_nonzero(cells)), layout, cells)
-        tracks = tuple(
-            Track(local.regrouped(local.groups % layout.sides).at(local.level), local, ties)
-            for _, local, ties in moved.tracks
-            if local is not None
+        return replace(
+            moved, tracks=tuple(map(summed, moved.tracks)), losses=self.losses.take(cells)
         )
-        return replace(moved, tracks=tracks, losses=self.losses.take(cells))

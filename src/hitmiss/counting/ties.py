@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hitmiss.counting.histogram import Histogram, interleaved
+from hitmiss.counting.histogram import Histogram, added
 from hitmiss.formulas.arrays import Floats
 
 # Shares of the rows. One that is used was followed from the start, unless the rows came sorted.
@@ -16,7 +16,7 @@ FOLLOWED = 2.0**-18
 USED = 2.0**-16
 
 
-def _common(table: Histogram) -> Floats:
+def common(table: Histogram) -> Floats:
     """The scores that many rows share, in a table with an entry for each row."""
     least = max(int(FOLLOWED * table.mass.rows.sum()), 2)
     if not table.mass.uniform:
@@ -34,17 +34,17 @@ def _among(table: Histogram, scores: Floats) -> Histogram:
 
 
 def add_ties(
-    old: Sequence[Histogram], new: tuple[Histogram, Histogram] | None, rows: float, most: int
+    old: Sequence[Histogram], new: tuple[Floats, Histogram] | None, rows: float, most: int
 ) -> Histogram:
     """Rows at up to `most` of the commonest scores, never more of them than there are.
 
-    `new` has an entry for each further row: once by side, and once grouped as `old` is.
+    `new` is of further rows: their `common` scores, and an entry for each, grouped as `old` is.
     """
     tables = list(old)
     if new is not None:
-        scores = np.unique(np.concatenate([_common(new[0]), *(table.low for table in old)]))
+        scores = np.unique(np.concatenate([new[0], *(table.low for table in old)]))
         tables.append(_among(new[1], scores).at(0))
-    total = interleaved(tables).at(0)
+    total = added(tables, 0)
     scores, place = np.unique(total.low, return_inverse=True)
     counts = np.bincount(place, total.mass.rows, len(scores))
     kept = counts >= FOLLOWED * rows

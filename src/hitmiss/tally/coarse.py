@@ -92,7 +92,7 @@ class _View:
 
     def scored(self, fold: Ints | None, flipped: bool, probability: bool) -> Scored:
         """`fold` is by stratum."""
-        whole, local, ties = self.track
+        whole, local, ties, _ = self.track
         fine = replace(self._read(whole, whole.group), flipped=flipped, probability=probability)
         if fine.ranges is not None:
             fine = replace(fine, ties=self._read(ties, ties.group.astype(np.intp) % len(self.hit)))

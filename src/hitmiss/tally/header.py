@@ -113,6 +113,7 @@ class Summary(Struct):
     mass: Array
     moments: Array
     clipped: Array
+    sliced: tuple[SavedHistogram, ...] = ()
 
 
 class SavedSample(Struct):

@@ -133,7 +133,7 @@ class Ledger:
             return False
         rows = sum(len(part.scores) for part in self.parts if isinstance(part.scores, ScoreRows))
         sketches = self._sketches()
-        most = budget.BUDGET.most_rows(len(self.settings.scores), sketches > 0)
+        most = budget.BUDGET.most_rows(self.settings, sketches > 0)
         return sketches > 1 or rows > most
 
     def _condensed(self) -> Part:

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import zip_longest
 
 import msgspec
 import numpy as np
@@ -142,7 +143,13 @@ def _sketch(file: Reader, summary: Summary, part: Part, settings: Settings) -> S
         for tables in (summary.local, summary.ties)
     )
     need(not any(table.level for table in ties), MISFIT)
-    tracks = tuple(Track(one, local[i] if local else None, ties[i]) for i, one in enumerate(whole))
+    slices = 0 if layout.slices is None else int(layout.slices.max()) + 1
+    need(len(summary.sliced) in (0, binding.tracks * bool(slices)), MISFIT)
+    sliced = [_histogram(file, table, slices * layout.sides, settings) for table in summary.sliced]
+    tracks = tuple(
+        Track(one, own, tied, layout.by_slice(own) if finer is None else finer)
+        for one, own, tied, finer in zip_longest(whole, local, ties, sliced)
+    )
     ranks = None if summary.ranks is None else _histogram(file, summary.ranks, strata, settings)
     need(ranks is None or ((ranks.low >= 0) & (ranks.low < width * width)).all(), MISFIT)
     readings = 2 * width if binding.free else 1

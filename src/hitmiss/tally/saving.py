@@ -71,6 +71,7 @@ def _summary(sketch: Sketch, out: Writer) -> Summary:
         _mass(sketch.losses.mass, out),
         out.put(sketch.losses.moments),
         out.put(sketch.losses.clipped),
+        tuple(table(track.sliced) for track in sketch.tracks if track.sliced is not None),
     )
 
 

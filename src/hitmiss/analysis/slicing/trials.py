@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
+from hitmiss.counting.blocks import blocks
+from hitmiss.counting.histogram import narrowed
 from hitmiss.counting.mass import Mass
 from hitmiss.estimate import Difference
 from hitmiss.formulas.arrays import Bools, Floats, Ints
@@ -14,6 +15,8 @@ from hitmiss.meaning.resolve import Resolved
 from hitmiss.measures.registry import lookup
 from hitmiss.stats import design
 from hitmiss.stats.gaps import METHOD, GroupContrast
+
+GROUPS_AT_ONCE = 16  # with clusters, each takes a table of about 100 kB
 
 # What each kind of row adds to a metric's (right, wrong). With a positive class the kinds are:
 # cleared, not cleared, caught, missed, and cleared as the wrong one of the other classes.
@@ -78,17 +81,15 @@ class Trials:
         key = self._key(group, size)
         return np.stack([self._summed(key, size, layer) for layer in layers], axis=-1)
 
-    def cluster_sums(self, group: Ints, size: int) -> Floats:
+    def cluster_sums(self, group: Ints, size: int, clusters: int | None = None) -> Floats:
         """(size, kinds, clusters) of weight."""
         assert self.mass.fold is not None
-        cells = size * self._clusters
-        key = self._key(group.astype(np.intp) * self._clusters + self.mass.fold, cells)
+        clusters = clusters or self.mass.folds
+        key = self._key(group.astype(np.intp) * clusters + self.mass.fold, size * clusters)
         weight = None if self.mass.uniform else self.mass.weight
-        return self._summed(key, cells, weight).reshape(size, -1, self.kinds).swapaxes(1, 2)
-
-    @cached_property
-    def _clusters(self) -> int:
-        return 1 if self.mass.fold is None else int(self.mass.fold.max()) + 1
+        return (
+            self._summed(key, size * clusters, weight).reshape(size, -1, self.kinds).swapaxes(1, 2)
+        )
 
     def _key(self, group: Ints, size: int) -> Ints:
         key = group.astype(np.min_scalar_type(size * (self.kinds + 1)))
@@ -122,13 +123,23 @@ class Trials:
 
     def against_rest(self, group: Ints, size: int) -> GroupContrast:
         """Each group against the others."""
-
-        def tables(sums: Floats) -> Floats:
-            return self.tables(sums, sums.sum(axis=0))
-
-        clustered = self.mass.fold is not None
-        by_cluster = tables(self.cluster_sums(group, size)) if clustered else None
-        return self.contrast(tables(self.sums(group, size)), by_cluster)
+        sums = self.sums(group, size)
+        tables = self.tables(sums, sums.sum(axis=0))
+        if self.mass.fold is None:
+            return self.contrast(tables)
+        whole, found = self.cluster_sums(np.zeros_like(group), 1)[0], []
+        order = np.argsort(narrowed(group), kind="stable")
+        starts = group[order].searchsorted(np.arange(size + 1))
+        for some in blocks(size, GROUPS_AT_ONCE):
+            rows = order[starts[some.start] : starts[some.stop]]
+            own = replace(self, kind=self.kind[rows], mass=self.mass.take(rows))
+            sums = own.cluster_sums(
+                group[rows] - some.start, some.stop - some.start, self.mass.folds
+            )
+            found.append(self.contrast(tables[some], self.tables(sums, whole)))
+        return GroupContrast(
+            *map(np.concatenate, zip(*((c.table, c.freedom) for c in found), strict=True))
+        )
 
     def differences(
         self, contrast: GroupContrast, p_values: Floats, alpha: float, tests: int

@@ -47,7 +47,7 @@ def _in_pieces(mass: Mass) -> tuple[np.ndarray, Mass]:
 
 def priced_cuts(model: CountedModel, place: int, scored: Scored, prices: Prices) -> PricedCuts:
     if isinstance(model.part.scores, Sketch):
-        raise too_many_rows(len(model.meaning.settings.scores))
+        raise too_many_rows(model.meaning.settings)
     cells = model.cells
     amounts = (
         cells.scores.amounts if cells.scores else dict.fromkeys(cells.mass.amounts, np.zeros(0))
