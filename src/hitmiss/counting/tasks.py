@@ -31,7 +31,7 @@ class Task:
 
     def classes(self, column: Coded, index: Mapping[str, int], size: int) -> np.ndarray:
         """Each row's class, by its label's entry in `index`. `size` stands for none."""
-        places = np.array([index.get(value, -1) for value in column.values], np.intp)
+        places = Coded(np.arange(len(column.values)), column.values).translate(index)
         if column.codes.dtype == np.intp and np.array_equal(places, np.arange(len(places))):
             return column.codes  # a comparison holds these for every row of every model
         return np.asarray((places % (size + 1))[column.codes])

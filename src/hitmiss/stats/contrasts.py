@@ -180,7 +180,7 @@ def student(
     def shares(cells: slice) -> Floats:
         """What a row of each cell adds to the variance or, with clusters, what a cluster does."""
         if mass.fold is not None:
-            return by_cluster[cells]
+            return np.asarray(by_cluster[cells])
         squares, rows = np.square(influence[cells]), mass.rows[cells]
         return squares if mass.uniform else squares * (mass.square[cells] / (rows + (rows == 0)))
 

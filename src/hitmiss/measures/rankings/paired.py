@@ -121,7 +121,7 @@ def _delong(test: Student, influence: Floats, hit: Bools, mass: Mass) -> Student
 
     def of_side(side: Bools) -> tuple[float, float]:
         part = weighted_sum(lambda at: np.square(influence[at]) * side[at], mass.rows)
-        return weighted_sum(lambda at: 1.0 * side[at], mass.rows), part
+        return weighted_sum(lambda at: side[at].astype(np.float64), mass.rows), part
 
     rows, parts = np.transpose([of_side(~hit), of_side(hit)])
     if rows.min() < 2 or test.variance <= ROUNDING**2:
