@@ -20,6 +20,7 @@ from hitmiss.io.table import HEAD_ROWS
 # Arrow cannot read these into a dictionary.
 _DELTAS = {"DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"}
 # When the footer does not tell how long the texts are, a batch starts small and grows to this.
+_WIDE = 64  # columns
 _UNSURE_ROWS = 2**15
 
 
@@ -39,6 +40,8 @@ def parquet_table(source: InputFile) -> ColumnarTable:
                     yield batch.columns
                 if len(groups) == len(rows) and count != metadata.num_rows:
                     raise ValueError(f"{count} of {metadata.num_rows} rows are there")
+            if len(stored) > _WIDE and source.size > BATCH_BYTES:
+                pa.default_memory_pool().release_unused()  # it has held a page of every column
 
         every = range(len(rows))
         first = every[: np.searchsorted(rows, HEAD_ROWS) + 1]
@@ -49,7 +52,8 @@ def parquet_table(source: InputFile) -> ColumnarTable:
 
 def _opened(file: pa.NativeFile, **options: Any) -> Any:
     reader = ParquetReader()
-    reader.open(file, buffer_size=2**20, pre_buffer=False, arrow_extensions_enabled=True, **options)
+    # Each column has a buffer of its own, which grows to fit its pages.
+    reader.open(file, buffer_size=2**16, pre_buffer=False, arrow_extensions_enabled=True, **options)
     return reader
 
 
