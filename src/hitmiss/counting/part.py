@@ -16,6 +16,7 @@ from hitmiss.counting.mass import Mass
 from hitmiss.counting.pairs import count_pairs
 from hitmiss.counting.rows import Coded, Rows, Settings
 from hitmiss.counting.scores import ScoreRows, concatenate_scores
+from hitmiss.counting.shelf import Shelf
 from hitmiss.counting.sketch import Binding, Layout, Sketch
 from hitmiss.counting.steps import MOST_VALUES, stepped
 from hitmiss.counting.sums import with_amounts
@@ -131,7 +132,7 @@ def _count_labels(truth: Coded, pred: Coded) -> Part:
     return Part(keys, None, Mass.of_counts(rows))
 
 
-def count(rows: Rows, settings: Settings) -> Part:
+def count(rows: Rows, settings: Settings, shelf: Shelf | None = None) -> Part:
     """Count one batch."""
     plain = rows.scores is None and rows.weight is None and rows.cluster is None
     if plain and rows.pred is not None and not (rows.by or rows.further):
@@ -146,7 +147,8 @@ def count(rows: Rows, settings: Settings) -> Part:
         return part
     # Copies, since a training loop reuses its buffers. Adding 0 also turns -0.0 into 0.0.
     weight = None if rows.weight is None else rows.weight + 0.0
-    scores = ScoreRows(cell, np.add(rows.scores, 0.0, order="C"), weight, amounts)
+    room = shelf.room(rows.scores) if shelf else None
+    scores = ScoreRows(cell, np.add(rows.scores, 0.0, room, order="C"), weight, amounts)
     missing = unscored(scores.values)
     return replace(part, scores=scores.take(~missing) if missing.any() else scores)
 

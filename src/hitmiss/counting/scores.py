@@ -6,6 +6,7 @@ from dataclasses import astuple, dataclass, field, replace
 import numpy as np
 
 from hitmiss.counting.blocks import blocks, in_parts, row_blocks
+from hitmiss.counting.shelf import end_to_end
 from hitmiss.formulas.arrays import Bools, Floats, Ints
 
 BLOCK = 1 << 17  # scores handled at a time, so that temporaries stay in the cache
@@ -119,7 +120,7 @@ def concatenate_scores(parts: Sequence[ScoreRows]) -> ScoreRows:
     weights = [part.weight for part in parts if part.weight is not None]
     return ScoreRows(
         np.concatenate([part.cell for part in parts]),
-        np.concatenate([part.values for part in parts]),
+        end_to_end([part.values for part in parts]),
         np.concatenate(weights) if weights else None,
         {role: np.concatenate([part.amounts[role] for part in parts]) for role in parts[0].amounts},
     )

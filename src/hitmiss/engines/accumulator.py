@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 from hitmiss.advice import option
 from hitmiss.counting.part import count
+from hitmiss.counting.shelf import Shelf
 from hitmiss.errors import InputError, quoted
 from hitmiss.io.inputs import DATA
 from hitmiss.schema import join
@@ -139,10 +140,17 @@ def of_batches(
 ) -> Iterator[Subtotal]:
     """Rows that lack something are added up, so that an error can give their number."""
 
+    shelves: dict[str, Shelf] = {}
+
     def counted(model: str, chunk: Chunk) -> Ledger:
         settings, origin = sources[model].settings, sources[model].origin
+        if not (len(chunk.rows) and accumulator.counts):
+            return Ledger(settings, origin, (), chunk.gaps, chunk.census)
+        if model not in shelves:
+            rows = len(chunk.rows) / chunk.share if 0 < chunk.share < 1 else 0
+            shelves[model] = Shelf(rows, settings)
         with about(model):
-            parts = (count(chunk.rows, settings),) if len(chunk.rows) and accumulator.counts else ()
+            parts = (count(chunk.rows, settings, shelves[model]),)
         return Ledger(settings, origin, parts, chunk.gaps, chunk.census)
 
     for chunks in stream:

@@ -1,0 +1,43 @@
+import numpy as np
+import pytest
+
+import hitmiss as hm
+from hitmiss.counting.rows import Settings
+from hitmiss.counting.shelf import Shelf, end_to_end
+from hitmiss.io import arrays
+
+SCORES = np.random.default_rng(0).dirichlet(np.ones(4), 300)
+SETTINGS = Settings(scores=(None,) * 4)
+
+
+def shelved(*sizes):
+    shelf, parts = (
+        Shelf(sum(sizes), SETTINGS),
+        np.split(SCORES[: sum(sizes)], np.cumsum(sizes)[:-1]),
+    )
+    return [np.add(part, 0.0, shelf.room(part)) for part in parts]
+
+
+def test_neighbours_are_joined_in_place():
+    parts = shelved(5, 7, 3)[1:]
+    whole = end_to_end(parts)
+    assert np.array_equal(whole, SCORES[5:15])
+    assert np.shares_memory(whole, parts[0])
+
+
+@pytest.mark.parametrize("order", [(0, 2), (1, 0), (0, 0), (2, 2)])
+def test_any_others_are_copied(order):
+    every = shelved(5, 5, 5)
+    parts = [every[place] for place in order]
+    assert np.array_equal(end_to_end(parts), np.concatenate(parts))
+
+
+def test_a_full_shelf_has_no_room():
+    assert Shelf(10, SETTINGS).room(SCORES) is None
+
+
+def test_batches_on_a_shelf_give_the_same_report(monkeypatch):
+    truth = np.arange(300) % 4
+    whole = hm.evaluate(truth, y_score=SCORES)
+    monkeypatch.setattr(arrays, "_CHUNK_ROWS", 70)
+    assert hm.evaluate(truth, y_score=SCORES).to_dict() == whole.to_dict()
