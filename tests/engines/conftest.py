@@ -1,5 +1,6 @@
 import re
 import shutil
+import socket
 import subprocess
 import sys
 from importlib.util import find_spec
@@ -33,6 +34,12 @@ def java_version():
     return int(found[1]) if (found := re.search(r'version "(\d+)', said)) else 0
 
 
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
 @pytest.fixture(scope="session")
 def spark(require):
     require(find_spec("pyspark"), "the spark extra is not installed")
@@ -51,7 +58,29 @@ def spark(require):
             "spark.ui.enabled": "false",
             "spark.ui.showConsoleProgress": "false",
             "spark.sql.execution.arrow.maxRecordsPerBatch": "100",
+            # The same JVM serves Spark Connect.
+            "spark.plugins": "org.apache.spark.sql.connect.SparkConnectPlugin",
+            "spark.connect.grpc.binding.address": "127.0.0.1",
+            "spark.connect.grpc.binding.port": str(free_port()),
         }
         # The second number lets a task that fails run again.
         with SparkSession.builder.master("local[2,2]").config(map=settings).getOrCreate() as spark:
             yield spark
+
+
+@pytest.fixture(scope="session")
+def connect_session(spark, require):
+    require(find_spec("grpc"), "the spark extra is not installed")
+    from pyspark.sql.connect.session import SparkSession
+
+    port = spark.conf.get("spark.connect.grpc.binding.port")
+    session = SparkSession(f"sc://127.0.0.1:{port}")
+    yield session
+    session.stop()
+
+
+@pytest.fixture
+def connect(connect_session, monkeypatch):
+    """PySpark's functions learn from this variable which kind of session is in use."""
+    monkeypatch.setenv("SPARK_CONNECT_MODE_ENABLED", "1")
+    return connect_session

@@ -105,6 +105,7 @@ def test_a_score_that_only_later_partitions_have_is_found(spread, rows):
 
 
 def test_a_joined_frame_with_a_null_vector_and_no_cache(spark, monkeypatch):
+    from pyspark.errors import AnalysisException
     from pyspark.ml.linalg import Vectors
 
     vectors = [Vectors.dense(0.8, 0.2), Vectors.sparse(2, {1: 1.0}), None, Vectors.dense(0.4, 0.6)]
@@ -112,8 +113,11 @@ def test_a_joined_frame_with_a_null_vector_and_no_cache(spark, monkeypatch):
     left = spark.createDataFrame(rows, ["k", "label", "probabilities", "note"])
     right = spark.createDataFrame([(n, "b", "c") for n in range(4)], ["k", "note", "Note"])
     frame = left.join(right, left.k == right.k).repartition(2)
-    for name in ("persist", "cache"):
-        monkeypatch.setattr(type(frame), name, None)
+
+    def forbidden(*_):
+        raise AnalysisException("CACHE TABLE is not supported on this platform")
+
+    monkeypatch.setattr(type(spark.catalog), "cacheTable", forbidden)
     report = hm.evaluate(data=frame, missing="drop")
     assert (report.rows, report["roc_auc"].value) == (3, 1)
 

@@ -65,26 +65,26 @@ def find_errors(
     Raises:
         InputError: The input is bad, or has no predictions.
     """
-    passes = open_rows(y_true, y_pred, y_score, options, options["scheduler"])
-    if options["doubtful_labels"]:
-        from hitmiss.analysis.doubtful.find import find_doubtful
-
-        check_count(options["top"], "rows", MOST_MISTAKES)
-        return find_doubtful(passes, options)
-    if options["require"]:
+    if options["require"] and not options["doubtful_labels"]:
         raise InputError(
             f"a list of mistakes has nothing for {option('require')} to check.\n"
             f"Give {option('doubtful_labels', True)} to limit those, or put the gate on a report."
         )
-    return _read(passes, options["top"], options["columns"])[1]
+    with open_rows(y_true, y_pred, y_score, options, options["scheduler"]) as passes:
+        if options["doubtful_labels"]:
+            from hitmiss.analysis.doubtful.find import find_doubtful
+
+            check_count(options["top"], "rows", MOST_MISTAKES)
+            return find_doubtful(passes, options)
+        return _read(passes, options["top"], options["columns"])[1]
 
 
 def report_with_mistakes(
     y_true: Any, y_pred: Any, y_score: Any, options: EvaluateOptions, plan: Plan
 ) -> Report:
     """The report, with its most confident mistakes."""
-    passes = open_rows(y_true, y_pred, y_score, options, options["scheduler"])
-    model, mistakes = mistakes_in(passes, options)
+    with open_rows(y_true, y_pred, y_score, options, options["scheduler"]) as passes:
+        model, mistakes = mistakes_in(passes, options)
     return replace(build_report(model, plan), mistakes=mistakes)
 
 

@@ -89,12 +89,12 @@ def _held_out(
 def report_with_raters(
     y_true: Any, y_pred: Any, y_score: Any, options: EvaluateOptions, plan: Plan
 ) -> Report:
-    passes = open_rows(y_true, y_pred, y_score, options, options["scheduler"])
-    ledger, raters, batches = passes.run(VotedRows)
-    model = CountedModel.of(ledger.merged(), in_part=plan.prevalence is None)
-    asked = options["show_errors"] or options["columns"] is not None
-    return replace(
-        build_report(model, plan),
-        raters=_held_out(raters, batches, model.meaning, plan.level),
-        mistakes=mistakes_in(passes, options)[1] if asked else (),
-    )
+    with open_rows(y_true, y_pred, y_score, options, options["scheduler"]) as passes:
+        ledger, raters, batches = passes.run(VotedRows)
+        model = CountedModel.of(ledger.merged(), in_part=plan.prevalence is None)
+        asked = options["show_errors"] or options["columns"] is not None
+        return replace(
+            build_report(model, plan),
+            raters=_held_out(raters, batches, model.meaning, plan.level),
+            mistakes=mistakes_in(passes, options)[1] if asked else (),
+        )

@@ -1,7 +1,10 @@
 """Which engine holds the rows. Each is known by its looks, without an import."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, cast
 
 from hitmiss.advice import keyword
 from hitmiss.engines import local
@@ -30,32 +33,48 @@ def is_remote(requests: Mapping[str, Request], scheduler: str | None = None) -> 
     return scheduler is not None or any(_is_spread(r.data) for r in requests.values())
 
 
+@dataclass(frozen=True)
 class Passes:
-    """Passes over the rows of each named model, wherever they are. A lone model is named "".
+    """Passes over the same rows, wherever they are."""
+
+    engine: Callable[[Start[Any]], Any]
+    partitioned: bool = False  # the rows are those of a Dask or Spark frame
+
+    def run(self, start: Start[Total]) -> Total:
+        return cast(Total, self.engine(start))
+
+
+@contextmanager
+def open_passes(requests: Mapping[str, Request], scheduler: str | None = None) -> Iterator[Passes]:
+    """Over the rows of each named model. A lone model is named "".
 
     With `scheduler`, the address of a Dask cluster, its workers read the files.
     """
+    if not is_remote(requests, scheduler):
+        sources = open_sources(requests)  # once for all passes, since a pipe cannot be opened again
+        yield Passes(lambda start: local.run(sources, start(sources)))
+        return
+    from hitmiss.engines import dask, spark
 
-    def __init__(self, requests: Mapping[str, Request], scheduler: str | None = None) -> None:
-        self._requests, self._scheduler = requests, scheduler
-        # Opened once for all passes, since a pipe cannot be opened again.
-        self._sources = None if is_remote(requests, scheduler) else open_sources(requests)
-        self.partitioned = self._sources is None and scheduler is None
-
-    def run(self, start: Start[Total]) -> Total:
-        if self._sources is None:
-            return _remotely(self._requests, start, self._scheduler)
-        return local.run(self._sources, start(self._sources))
+    data = _shared_data(requests)
+    if scheduler is not None:
+        yield Passes(partial(dask.run_files, data, requests, address=scheduler))
+    elif hasattr(type(data), "mapInArrow"):
+        with spark.opened(data, requests) as run:
+            yield Passes(run, partitioned=True)
+    else:
+        yield Passes(partial(dask.run, data, requests), partitioned=True)
 
 
 def accumulate(
     requests: Mapping[str, Request], start: Start[Total], scheduler: str | None = None
 ) -> Total:
     """A single pass."""
-    return Passes(requests, scheduler).run(start)
+    with open_passes(requests, scheduler) as passes:
+        return passes.run(start)
 
 
-def _remotely(requests: Mapping[str, Request], start: Start[Total], scheduler: str | None) -> Total:
+def _shared_data(requests: Mapping[str, Request]) -> Any:
     data, *others = (request.data for request in requests.values())
     if any(other is not data for other in others):
         raise InputError(
@@ -64,9 +83,4 @@ def _remotely(requests: Mapping[str, Request], start: Start[Total], scheduler: s
         )
     if hasattr(type(data), "to_spark"):
         raise InputError("the data is a pandas-on-Spark frame.\nPass data.to_spark() instead.")
-    from hitmiss.engines import dask, spark
-
-    if scheduler is not None:
-        return dask.run_files(data, requests, start, scheduler)
-    run = spark.run if hasattr(type(data), "mapInArrow") else dask.run
-    return run(data, requests, start)
+    return data

@@ -1,8 +1,10 @@
 """A pass on Spark: `mapInArrow` reads each partition, and shuffles add the results as a tree."""
 
 import pickle
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from functools import partial
 from itertools import groupby
@@ -13,7 +15,8 @@ import pyarrow as pa
 from hitmiss.engines import partitions
 from hitmiss.engines.accumulator import Start, Total
 from hitmiss.engines.partitions import Job, Samples, settled
-from hitmiss.errors import InputError
+from hitmiss.engines.snapshot import snapshot
+from hitmiss.errors import InputError, ResourceError
 from hitmiss.io.table import HEAD_ROWS
 from hitmiss.schema.names import is_score
 from hitmiss.schema.request import Request
@@ -127,17 +130,43 @@ def _readable(frame: Any, requests: Iterable[Request]) -> Any:
     return frame.select(columns)
 
 
-def run(frame: Any, requests: Mapping[str, Request], start: Start[Total]) -> Total:
-    """Read a PySpark DataFrame in its own session."""
-    from pyspark.sql import functions
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    """For faults of the cluster. What the frame's own plan raises stays as Spark gives it."""
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, InputError):  # it may quote any text
+            raise
+        if missing := re.search(r"No module named 'hitmiss[\w.]*'", str(error)):
+            raise InputError(
+                f"a worker failed: {missing[0]}.\nInstall this version of hitmiss on each."
+            ) from None
+        if "Python worker exited unexpectedly" in str(error):
+            raise ResourceError(
+                "a task took down its Python worker on Spark, which often means that it ran out "
+                "of memory.\nRead the executors' logs. Raise spark.executor.memoryOverhead, or "
+                "make the partitions smaller."
+            ) from error
+        raise
 
+
+@contextmanager
+def opened(frame: Any, requests: Mapping[str, Request]) -> Iterator[Callable[[Start[Any]], Any]]:
+    """Makes passes over a PySpark DataFrame in its own session, which evaluates its plan once."""
     if frame.isStreaming:
         raise InputError(
             "the data is a stream, which has no end.\n"
             "Make a Tally of each batch in foreachBatch, and add them up."
         )
     requests = {name: partitions.remote(request) for name, request in requests.items()}
-    frame = _readable(frame, requests.values())
+    with _plain_errors(), snapshot(_readable(frame, requests.values())) as rows:
+        yield partial(_run, rows, requests)
+
+
+def _run(frame: Any, requests: Mapping[str, Request], start: Start[Total]) -> Total:
+    from pyspark.sql import functions
+
     samples: Samples = {}
 
     def planned() -> Any:
@@ -156,8 +185,7 @@ def run(frame: Any, requests: Mapping[str, Request], start: Start[Total]) -> Tot
     frame = frame.select([_column(name) for name in job.needed(frame.columns)])
     read = partial(_each, lambda tables: partitions.read_frames(tables, _task_number(), job))
     results = _mapped(frame, read)
-    # The last level too is a shuffle, so that all read at once without a cache, which some
-    # platforms forbid, and the driver takes a single result.
+    # The last level too is a shuffle, so that the driver takes a single result.
     while tasks > 1:
         tasks = -(-tasks // FAN_IN)
         results = results.repartition(tasks, functions.floor(functions.col("task") / FAN_IN))

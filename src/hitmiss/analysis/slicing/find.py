@@ -67,9 +67,9 @@ def find_slices(
     # Named columns are read as they stand, since counting by all of them at once would be slow.
     named = by if options.get("data") is not None and _are_names(by) else None
     reading: SliceOptions = {**options, "by": None if named else by}
-    passes = open_rows(y_true, y_pred, y_score, reading, options["scheduler"])
     ignore = as_list(options["ignore"] or ())
-    held = passes.run(partial(_start, as_list(named or ()), ignore, level.seed))
+    with open_rows(y_true, y_pred, y_score, reading, options["scheduler"]) as passes:
+        held = passes.run(partial(_start, as_list(named or ()), ignore, level.seed))
     outcomes = held.outcomes
     trials = _trials(outcomes.resolved)
     usable, skipped = _features(held, None if named else trials)

@@ -1,13 +1,14 @@
 """What the search and the list of mistakes both need: a table's other columns, and its rows."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
 
 from hitmiss.advice import option
 from hitmiss.analysis.tally import is_counted
-from hitmiss.engines.dispatch import Passes
+from hitmiss.engines.dispatch import Passes, open_passes
 from hitmiss.errors import InputError
 from hitmiss.io.inputs import DATA, TRUTH_FILE
 from hitmiss.options.reading import ReadOptions
@@ -21,13 +22,13 @@ Names = str | Iterable[str]
 
 def open_rows(
     y_true: Any, y_pred: Any, y_score: Any, options: ReadOptions, scheduler: str | None
-) -> Passes:
+) -> AbstractContextManager[Passes]:
     if is_counted(y_true, options.get("data")):
         raise InputError(
             "a tally holds counts, and this needs the rows themselves.\n"
             "Give it the data that the tally was made from."
         )
-    return Passes({"": make_request(y_true, y_pred, y_score, options)}, scheduler)
+    return open_passes({"": make_request(y_true, y_pred, y_score, options)}, scheduler)
 
 
 def spare_columns(source: Source) -> list[str]:
