@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import compress
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
@@ -25,6 +24,7 @@ from hitmiss.analysis.slicing.rowwise import (
     spare_columns,
 )
 from hitmiss.counting.rows import UNANSWERED, Value
+from hitmiss.counting.sets import Sets, labels_of
 from hitmiss.counting.tags import marked_type
 from hitmiss.counting.tasks import MULTILABEL
 from hitmiss.engines.accumulator import Sources
@@ -204,16 +204,16 @@ def _answers(rows: Resolved) -> Iterator[tuple[str, str | None]]:
     """Each row's truth and prediction. One that is no class is shown as it was typed."""
     labels, stated = rows.meaning.labels, None if rows.call else rows.keys.pred
 
-    def text(flags: Any, given: Value = None) -> str:
+    def text(sets: Sets, row: int, given: Value = None) -> str:
         unknown = [label for label in given or () if label not in rows.meaning.pred]
-        return "[" + ", ".join([*compress(labels, flags), *unknown]) + "]"
+        return "[" + ", ".join([*(labels[at] for at in labels_of(sets, row)), *unknown]) + "]"
 
     for row, answered in enumerate(rows.decisions.answered.tolist()):
         typed = stated.values[stated.codes[row]] if stated else None
         if rows.meaning.settings.spans:
             yield str(rows.keys.truth.values[rows.keys.truth.codes[row]]), marked_type(str(typed))
         elif rows.meaning.task is MULTILABEL:
-            yield text(rows.truth[row]), text(rows.pred[row], typed) if answered else None
+            yield text(rows.truth, row), text(rows.pred, row, typed) if answered else None
         else:
             unknown = None if typed in (None, UNANSWERED) else str(typed)
             yield labels[rows.truth[row]], labels[rows.pred[row]] if answered else unknown

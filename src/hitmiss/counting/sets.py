@@ -34,6 +34,10 @@ def has_label(sets: Sets, place: int) -> Bools:
     return np.asarray(sets[:, [place]].toarray()[:, 0])
 
 
+def labels_of(sets: Sets, row: int) -> list[int]:
+    return sorted(sets.indices[sets.indptr[row] : sets.indptr[row + 1]].tolist())
+
+
 def set_sizes(sets: Sets) -> Ints:
     return np.asarray(np.diff(sets.indptr))
 

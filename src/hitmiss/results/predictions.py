@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from hitmiss.counting.rows import Coded, Rows
+from hitmiss.counting.sets import labels_of
 from hitmiss.counting.tasks import BINARY, MULTILABEL
 from hitmiss.errors import InputError
 from hitmiss.formulas.arrays import Ints
@@ -59,7 +60,7 @@ class Predictions:
         resolved = resolve(rows, meaning)
         for role, said in (("label", resolved.truth), ("prediction", resolved.pred)):
             if meaning.task is MULTILABEL:
-                sets = ([labels[at] for at in row] for row in said.tolil().rows)
+                sets = ([labels[at] for at in labels_of(said, row)] for row in range(len(rows)))
                 lists = [json.dumps(own, ensure_ascii=False) for own in sets]
                 columns[role] = np.array([spell(text) for text in lists], object)
             else:
