@@ -17,6 +17,12 @@ myst_enable_extensions = ["deflist"]
 highlight_language = "text"
 smartquotes = False  # which would turn --flag into a dash
 
+default_role = "literal"  # in docstrings
+autoclass_content = "both"
+autodoc_typehints = "none"
+add_module_names = False
+maximum_signature_line_length = 40  # what a phone shows
+
 html_theme = "furo"
 html_static_path = ["_static"]
 html_css_files = ["site.css"]

@@ -1,8 +1,10 @@
 import gc
+import json
 import os
 import pkgutil
 import shlex
 from contextlib import suppress
+from functools import cache, wraps
 from importlib import import_module
 from types import SimpleNamespace
 
@@ -71,3 +73,52 @@ def cli(tmp_path, monkeypatch, capsys):
         return SimpleNamespace(status=stop.value.code or 0, out=out, err=" ".join(err.split()))
 
     return run
+
+
+@cache
+def _validator(kind):
+    from jsonschema_rs import validator_for
+
+    from scripts.site.fields import results
+    from scripts.site.schema import schema
+
+    # A result that a test has declared for itself is in no schema.
+    return validator_for(schema(kind) if kind in results() else {})
+
+
+def _schema_fault(kind, data):
+    """What is wrong with a result's data, if anything."""
+    with suppress(ValueError):  # the validator takes no NumPy number
+        if _validator(kind).is_valid(data):
+            return None
+    written = json.loads(json.dumps(data), parse_constant=lambda _: None)
+    for error in _validator(kind).iter_errors(written):
+        return f"{kind.__name__} at {error.instance_path}: {error.message[:300]}"
+    return None
+
+
+@pytest.fixture(scope="session")
+def schema_faults():
+    """Every result that is serialised in this process is checked against the JSON Schema."""
+    from hitmiss.results.base import Result
+
+    faults, unchecked = [], Result.to_dict
+
+    @wraps(unchecked)
+    def to_dict(result):
+        data = unchecked(result)
+        if fault := _schema_fault(type(result), data):
+            faults.append(fault)  # the command line would catch an exception
+        return data
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Result, "to_dict", to_dict)
+        yield faults
+
+
+@pytest.fixture(autouse=True)
+def _results_fit_the_schema(schema_faults):
+    yield
+    faults = sorted(set(schema_faults))
+    schema_faults.clear()
+    assert not faults, "\n".join(faults)

@@ -33,14 +33,6 @@ def test_the_readmes_examples_run(cli, tmp_path):
             assert done.status == line.endswith("# exits 1"), f"{line}: {done.err}"
 
 
-def test_the_reference_has_every_finding():
-    source = "".join(path.read_text("utf-8") for path in ROOT.glob("src/**/*.py"))
-    codes = set(re.findall(r'Finding\(\s*"(\w+)"', source))
-    reference = (ROOT / "docs" / "reference" / "json.md").read_text("utf-8")
-    assert "no_better_than_baseline" in codes
-    assert {code for code in codes if f"`{code}`" not in reference} == set()
-
-
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere(page):
     links = re.findall(r"\]\((?!https?:|made/)([^)#]+)", page.read_text("utf-8"))

@@ -1,9 +1,11 @@
 """What the site adds to the Markdown under docs/ while Sphinx builds it."""
 
+import json
 import re
 import shutil
 from pathlib import Path
 
+from scripts.site import api, schema
 from scripts.site.examples import ExampleError, with_outputs
 from scripts.site.generated import with_generated
 
@@ -32,7 +34,15 @@ def _from_docs(app, name, source):
     source[0] = re.sub(r"\]\((?:\.\./)+([A-Z]+)\.md", lambda m: f"](/{m[1].lower()}.md", source[0])
 
 
+def _publish_schema(app):
+    Path(app.outdir, schema.FILE).write_text(json.dumps(schema.schema(), indent=1), "utf-8")
+
+
 def setup(app):
+    app.connect("builder-inited", _publish_schema)
+    app.connect("autodoc-process-signature", api.short_signature)
+    app.connect("autodoc-process-docstring", api.plain_stars, priority=400)  # before Napoleon
+    app.connect("autodoc-process-docstring", api.with_defaults, priority=600)
     app.connect("source-read", _from_docs)
     app.connect("source-read", _expand)
     app.connect("include-read", _from_root)

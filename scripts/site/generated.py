@@ -2,12 +2,19 @@
 
 import re
 
-from scripts.site import metrics, options
+from scripts.site import api, keys, metrics, options
 
 PARTS = {
     "metrics": metrics.tables,
     "other names": metrics.other_names,
-    "options": options.tables,
+    "commands": options.commands,
+    "shared options": options.shared,
+    "keys": keys.sections,
+    "functions": api.functions,
+    "classes": api.classes,
+    "methods": api.methods,
+    "results": api.each_result,
+    "metric functions": api.metric_functions,
 }
 
 

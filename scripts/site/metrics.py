@@ -4,18 +4,28 @@ import math
 from collections import defaultdict
 
 from hitmiss.formulas.spans import OF_SPANS
+from hitmiss.measures.glossary import entry
 from hitmiss.measures.names import BY_FIELD
 from hitmiss.measures.registry import family_of, registered
+from hitmiss.render.text import capital
+from scripts.site.options import plain
 
 
-def row(metric):
+def _entry(metric):
     low, high = metric.range
-    span = f"{low:g} or more" if math.isinf(high) else f"{low:g} to {high:g}"
-    span = "any" if math.isinf(low) else span
+    span = f"{low:g} or more" if math.isinf(high) else f"from {low:g} to {high:g}"
+    span = "any number" if math.isinf(low) else span
     better = "higher" if metric.higher_is_better else "lower"
     better = better if metric.ideal is None else f"nearer {metric.ideal:g}"
-    averages = ", ".join(metric.averages)
-    return f"| `{metric.name}` | {metric.summary} | {span} | {better} | {averages} |"
+    known = entry(metric)
+    formula = known.formula.format(FN="FN", FP="FP")
+    averages = f" Averages: {', '.join(metric.averages)}." if metric.averages else ""
+    paragraphs = [
+        f"{capital(metric.summary)} It is {span}, and {better} is better.{averages}",
+        formula and f"Formula: {formula}",
+        known.pitfall and f"Pitfall: {known.pitfall}",
+    ]
+    return f"`{metric.name}`\n: " + "\n\n  ".join(map(plain, filter(None, paragraphs))) + "\n"
 
 
 def other_names():
@@ -32,9 +42,8 @@ def tables():
     parts, groups = [], defaultdict(list)
     for metric in registered().values():
         if not (metric.average or metric in OF_SPANS):
-            groups[family_of(metric).tables[metric.reads]].append(row(metric))
-    groups["Of [spans](../guides/spans.md)"] = [row(metric) for metric in OF_SPANS]
+            groups[family_of(metric).tables[metric.reads]].append(_entry(metric))
+    groups["Of [spans](../guides/spans.md)"] = [_entry(metric) for metric in OF_SPANS]
     for title, rows in groups.items():
-        head = ["| name | meaning | range | better | averages |", "|---|---|---|---|---|"]
-        parts.append("\n".join([f"## {title}\n", *head, *rows, ""]))
+        parts.append("\n".join([f"## {title}\n", *rows]))
     return "\n".join(parts)

@@ -1,9 +1,11 @@
-"""The tables of options, from their declarations."""
+"""The commands and their options, from their declarations."""
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from pathlib import Path
 
 from hitmiss.cli.main import COMMANDS
+from hitmiss.errors import joined
 from hitmiss.options import SHARED, calibrate, counts, functions, monitor, raters
 from hitmiss.options.declaration import declared
 
@@ -22,29 +24,50 @@ def page_named(name):
     return f"/{path.relative_to(DOCS)}"
 
 
-def row(option, commands):
+def plain(text):
+    """Text in which Markdown finds no emphasis, link or tag."""
+    return re.sub(r"[*_<\[]", r"\\\g<0>", text)
+
+
+def _entry(option, note=""):
     flags = ", ".join(f"`{f'{flag} {option.value}'.strip()}`" for flag in option.flags)
     keyword = option.keyword + ("=False" if option.default is True else "")
-    others = [name for name in COMMANDS if name not in commands]
-    where = ", ".join(commands)
-    if len(others) < len(commands):
-        where = f"all but {', '.join(others)}" if others else "all"
-    guide = f" [More]({page_named(option.guide)})" if option.guide else ""
-    cells = [flags, f"`{keyword}`" * (option.keyword in KEYWORDS), option.shell_text + guide, where]
-    return "| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |"
+    python = f"In Python, `{keyword}`." if option.keyword in KEYWORDS else ""
+    guide = f"[More]({page_named(option.guide)})" if option.guide else ""
+    said = filter(None, [plain(option.shell_text), note, python, guide])
+    return f"{flags}\n: {' '.join(said)}\n"
 
 
-def tables():
-    panels = defaultdict(lambda: defaultdict(list))
+def _shared():
+    """The options that more than two commands have, with the names of those commands."""
+    takers = defaultdict(list)
     for name, command in COMMANDS.items():
         for option in command.options.values():
-            panels[option.panel][option].append(name)
-    parts = []
-    for panel, options in panels.items():
-        head = [
-            f"### {panel}\n",
-            "| option | in Python | meaning | commands |",
-            "|---|---|---|---|",
-        ]
-        parts.append("\n".join([*head, *(row(*item) for item in options.items()), ""]))
-    return "\n".join(parts)
+            takers[option].append(name)
+    return {option: names for option, names in takers.items() if len(names) > 2}
+
+
+def commands():
+    common, lines = _shared(), []
+    for name, command in COMMANDS.items():
+        summary, *more = (plain(text) + "\n" for text in command.about)
+        lines += [f"## hitmiss {name}\n", summary, "```bash", *command.examples, "```\n", *more]
+        if command.files:
+            lines.append(f"`{command.argument}`\n: {plain(command.files)}\n")
+        options = [option for panel in command.panels.values() for option in panel]
+        lines += [_entry(option) for option in options if option not in common]
+        lines.append("It takes these [shared options](#shared-options):\n")
+        for panel, own in command.panels.items():
+            if flags := [f"`{option.flag}`" for option in own if option in common]:
+                lines.append(f"- {panel}: {', '.join(flags)}")
+        lines.append("")
+    return "\n".join(lines)
+
+
+def shared():
+    common, panels = _shared(), defaultdict(list)
+    variants = Counter(option.flag for option in common)
+    for option, names in common.items():
+        note = f"Under {joined(names)}." if variants[option.flag] > 1 else ""
+        panels[option.panel].append(_entry(option, note))
+    return "\n".join(f"### {panel}\n\n" + "\n".join(own) for panel, own in panels.items())

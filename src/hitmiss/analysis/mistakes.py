@@ -62,6 +62,11 @@ def find_errors(
     Without `columns`, a few are shown beside each: ids and text first. With `doubtful_labels`, the
     result has every row whose label looks wrong, and shows the `top` of them.
 
+    Example:
+        >>> found = hm.find_errors([1, 0, 1, 0], y_score=[0.9, 0.6, 0.1, 0.2])
+        >>> [mistake.where for mistake in found.mistakes]
+        ['position 2', 'position 1']
+
     Raises:
         InputError: The input is bad, or has no predictions.
     """

@@ -45,7 +45,16 @@ class AmountRule(Record):
     expected: Mapping[str, Estimate]  #: By metric, what to expect on new rows.
 
     def apply(self, probability: ArrayLike, *, cost_fn: Any = None, cost_fp: Any = None) -> Bools:
-        """Which rows to flag, from the positive class's probability and each column of costs."""
+        """Which rows to flag, from the positive class's probability and each column of costs.
+
+        Example:
+            >>> rows = {"label": [1, 0, 0, 0, 1, 1, 1, 0] * 50}
+            >>> rows["score"] = ([0.25] * 4 + [0.75] * 4) * 50
+            >>> rows["amount"] = [2] * 200 + [500] * 200
+            >>> rule = hm.choose_threshold(data=rows, cost_fp=10, cost_fn="amount").amount_rule
+            >>> rule.apply([0.75, 0.25], cost_fn=[2, 500])
+            array([False,  True])
+        """
         costs = []
         for side, given in (("fp", cost_fp), ("fn", cost_fn)):
             if given is None and isinstance(given := self.prices[side], str):

@@ -57,7 +57,7 @@ class Rate(Result):
 
     @property
     def main_class(self) -> str:
-        """The class that the verdict is about: the positive one, or else the commonest.
+        """The class that the verdict is about. It is the positive one, or else the commonest.
 
         Example:
             >>> hm.estimate_rate(y_pred=["pass"] * 8 + ["fail"] * 2, positive="pass").main_class

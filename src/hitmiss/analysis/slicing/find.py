@@ -58,6 +58,12 @@ def find_slices(
 
     Where no group is worse, the chance that any is reported is at most 1 - `confidence`.
 
+    Example:
+        >>> rows = {"label": [1, 0] * 100, "device": ["phone"] * 40 + ["desk"] * 160}
+        >>> rows["prediction"] = [0] * 40 + rows["label"][40:]
+        >>> hm.find_slices(data=rows).found[0].where
+        {'device': 'phone'}
+
     Raises:
         InputError: The input is bad, or has no predictions or no column to search.
     """
