@@ -127,7 +127,7 @@ def _track(index: int, old: Sequence[Sketch], new: Intake | None, room: Room) ->
     if layout.slices is None:
         return Track(whole, local, ties)
     del fresh, wholes
-    further = new and new.table(index, layout.slices)
+    further = new.table(index, layout.slices) if new else None
     sliced = coarser(room.slice_bins, *(track.sliced for track in tracks), further)
     return Track(whole, local, ties, sliced)
 

@@ -307,7 +307,7 @@ def _products(table: Pairs | LabelSets, marks: Marks) -> Floats:
     """`products` by table, from only those pairs of a cluster and a class that have a row."""
     mass, classes, answered = table.mass, table.classes, table.answered
     assert mass.fold is not None
-    whole = np.array([mass.by_fold(1.0 * rows) for rows in (answered, ~answered)]).reshape(
+    whole = np.array([mass.by_fold(rows.astype(float)) for rows in (answered, ~answered)]).reshape(
         2, mass.folds, -1
     )
     tables = whole.shape[-1]

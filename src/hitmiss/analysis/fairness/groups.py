@@ -1,22 +1,26 @@
 """The groups of one slicing: their rates at any level, and what ties them together."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import groupby
 
 import numpy as np
 
 from hitmiss.analysis.counted import CountedModel
 from hitmiss.analysis.slicing.bins import Slicing
-from hitmiss.analysis.slicing.pieces import Piece, estimated, split_part
+from hitmiss.analysis.slicing.pieces import Piece, estimated, gathered, split_part
 from hitmiss.analysis.unlabelled import obstacle, where_known
+from hitmiss.counting.mass import Mass
 from hitmiss.counting.sketch import Sketch
+from hitmiss.counting.stack import Stack
 from hitmiss.counting.tables import Scored
 from hitmiss.estimate import Estimate
-from hitmiss.formulas.arrays import Floats, divide
+from hitmiss.formulas.arrays import Floats, Ints, divide
 from hitmiss.formulas.counts import Counts
 from hitmiss.formulas.metric import Metric
 from hitmiss.measures.decisions import reads_counts
-from hitmiss.measures.family import bounded
+from hitmiss.measures.family import all_bounded
 from hitmiss.measures.parity import CALIBRATION
 from hitmiss.measures.registry import of_one_class
 from hitmiss.measures.risks.tables import of_scores
@@ -36,35 +40,42 @@ def _surprises(scored: Scored) -> Floats:
     return np.asarray(scored.hit - scored.shown(score.astype(np.float64)).clip(0, 1))
 
 
-def _calibration(scored: Scored | None, confidence: float) -> Estimate:
-    """A mean between -1 and 1, which is a share on another scale."""
-    if scored is None or not scored.mass.weight.any():
-        return Estimate(None, reason="no row has a probability")
-    value, mass = float(CALIBRATION(of_scores(scored))), scored.mass
-    if reason := design.withheld(mass):
-        return Estimate(value, reason=reason)
-    share = mean_share((1 + _surprises(scored)) / 2, mass, confidence)
+def _calibrations(tables: Sequence[Scored], confidence: float) -> list[Estimate]:
+    """Each is a mean between -1 and 1, which is a share on another scale."""
+    values = np.array([CALIBRATION(of_scores(scored)) for scored in tables])
+    mass = Stack.of([scored.mass for scored in tables])
+    share = mean_share((1 + np.concatenate([*map(_surprises, tables)])) / 2, mass, confidence)
     # Further out in the tail, the sample may have missed more surprises.
     unseen = max(design.normal_critical(confidence) ** 2 / 2, share.unseen)
-    share = replace(share, value=np.asarray((1 + value) / 2), unseen=unseen)
-    low, high = (2 * float(end) - 1 for end in share.bounds(confidence))
+    share = replace(share, value=(1 + values.reshape(share.value.shape)) / 2, unseen=unseen)
+    lows, highs = (2 * np.ravel(end) - 1 for end in share.bounds(confidence))
     method = design.method_name("modified Wilson on effective size", mass)
-    return bounded(CALIBRATION, value, low, high, method)
+    reasons = design.each_withheld(mass, len(tables))
+    return all_bounded(CALIBRATION, values, lows, highs, method, reasons)
 
 
 @dataclass(frozen=True)
 class Cohort(Piece):
     """The rows of one group."""
 
-    def calibration(self, level: Level) -> Estimate:
+    @property
+    def scored(self) -> Scored | None:
+        """Its probabilities, if any has weight."""
+        scored = None if self.weightless else self.evidence.main_scores
+        return scored if scored and scored.mass.weight.any() else None
+
+    def calibration(self, found: Estimate | None) -> Estimate:
+        """`found` is from `scored`."""
         if self.weightless:
             return Estimate(None, reason=obstacle(self.model.review) or "no row has any weight")
-        found = _calibration(self.evidence.main_scores, level.confidence)
+        found = Estimate(None, reason="no row has a probability") if found is None else found
         return where_known({CALIBRATION.name: found}, self.model.review)[CALIBRATION.name]
 
     def _counts(self, weight: Floats | None = None) -> Counts:
-        assert self.evidence.decisions is not None
-        return self.evidence.decisions.counts(weight).take(self.evidence.positive)
+        decisions, counts = self.evidence.decisions, self.evidence.counts
+        assert decisions is not None
+        assert counts is not None
+        return (counts if weight is None else decisions.counts(weight)).take(self.evidence.positive)
 
     def trials(self, rate: Metric) -> float:
         """How many rows of equal weight a defined rate rests on."""
@@ -142,14 +153,27 @@ class Cohorts:
     def estimates(self, rate: Metric, level: Level | None = None) -> list[Estimate]:
         if (key := (rate, level or self.level)) not in self._estimates:
             self._estimates[key] = (
-                [group.calibration(key[1]) for group in self.each]
+                [*self._calibrations(key[1].confidence)]
                 if rate is CALIBRATION
                 else [own[rate.name] for _, own in estimated(self.each, [rate], key[1])]
             )
         return self._estimates[key]
 
+    def _calibrations(self, confidence: float) -> Iterator[Estimate]:
+        for some in gathered(self.each):
+            for _, (*alike,) in groupby(some, lambda group: group.model.meaning.adjusted):
+                tables = [group.scored for group in alike if group.scored]
+                found = iter(_calibrations(tables, confidence) if tables else ())
+                yield from (
+                    group.calibration(next(found) if group.scored else None) for group in alike
+                )
+
+    @cached_property
+    def mass(self) -> Mass:
+        return self.model.cells.mass
+
     def method(self, name: str) -> str:
-        return design.method_name(name, self.model.cells.mass)
+        return design.method_name(name, self.mass)
 
     def dependence(self, metric: Metric, ends: Ends) -> Dependence | None:
         """`ends` are the metric's. Without clusters, groups are independent."""
@@ -160,19 +184,29 @@ class Cohorts:
             self._influences[metric] = self._by_cluster(lambda g: g.influence(metric, confidence))
         if (influence := self._influences[metric]) is not None:
             return Dependence.measured(influence, ends, confidence)
+        return self._at_worst
+
+    @cached_property
+    def _at_worst(self) -> Dependence:
         weight = self._by_cluster(lambda group: group.model.cells.mass.by_fold())
         assert weight is not None
         return Dependence.at_worst(weight)
 
+    @cached_property
+    def _clusters(self) -> tuple[int, list[Ints]]:
+        """Their number, and the places among them of each group's own."""
+        clusters = np.unique(np.asarray(self.model.whole.keys.cluster))
+        own = (np.unique(np.asarray(group.model.part.keys.cluster)) for group in self.each)
+        return len(clusters), [clusters.searchsorted(each) for each in own]
+
     def _by_cluster(self, read: Callable[[Cohort], Floats | None]) -> Floats | None:
         """(groups, clusters), from a number for each of a group's own clusters."""
-        clusters = np.unique(np.asarray(self.model.whole.keys.cluster))
-        table = np.zeros((len(self.each), len(clusters)))
-        for row, group in zip(table, self.each, strict=True):
+        clusters, places = self._clusters
+        table = np.zeros((len(self.each), clusters))
+        for row, group, own in zip(table, self.each, places, strict=True):
             if group.weightless:
                 continue
             if (found := read(group)) is None:
                 return None
-            own = np.unique(np.asarray(group.model.part.keys.cluster))
-            row[clusters.searchsorted(own)[: len(found)]] = found
+            row[own[: len(found)]] = found
         return table

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
@@ -20,6 +21,8 @@ from hitmiss.measures.registry import estimate_slices
 from hitmiss.stats.design import Level
 
 MOST_AT_ONCE = 1 << 17  # of `Piece.size`, in the pieces that are estimated together
+
+Kind = TypeVar("Kind", bound="Piece")
 
 
 def split_part(part: Part, codes: Ints, size: int) -> Iterator[Part]:
@@ -71,24 +74,30 @@ class Piece:
     def weightless(self) -> bool:
         return not self.model.part.mass.weight.any()
 
-    @property
+    @cached_property
     def size(self) -> float:
         """Roughly the numbers in its tables: cells, pairs of each class's outcomes, and scores."""
         part, classes = self.model.whole, len(self.model.meaning.labels)
         return len(part.keys) + classes * (36 + (part.mass.rows.sum() if part.scores else 0))
 
 
-def estimated(
-    pieces: Iterable[Piece], metrics: Metrics, level: Level
-) -> Iterator[tuple[Piece, Estimates]]:
-    """Each piece with its metrics. Small pieces wait, so that they share the work."""
+def gathered(pieces: Iterable[Kind]) -> Iterator[list[Kind]]:
+    """Small pieces wait for the next ones, so that they can share their work."""
     waiting, size = [], 0.0
     for piece in pieces:
         waiting.append(piece)
         if (size := size + piece.size) > MOST_AT_ONCE:
-            yield from zip(waiting, _together(waiting, metrics, level), strict=True)
+            yield waiting
             waiting, size = [], 0
-    yield from zip(waiting, _together(waiting, metrics, level), strict=True)
+    yield waiting
+
+
+def estimated(
+    pieces: Iterable[Piece], metrics: Metrics, level: Level
+) -> Iterator[tuple[Piece, Estimates]]:
+    """Each piece with its metrics."""
+    for some in gathered(pieces):
+        yield from zip(some, _together(some, metrics, level), strict=True)
 
 
 def _together(pieces: Sequence[Piece], metrics: Metrics, level: Level) -> list[Estimates]:
