@@ -15,7 +15,7 @@ class RaterResult(Record):
     items: int  #: The items that this one rated.
     agreement: Estimate  #: How often another rater chose the same class.
     gap: Estimate  #: That, less how often those others agree with one another.
-    stands_apart: bool  #: Whether the gap is shown to be below 0, allowing for all the raters.
+    stands_apart: bool  #: Whether the gap is below 0 after Bonferroni's correction.
 
 
 class RaterPair(Record):
@@ -55,10 +55,12 @@ class Agreement(Result):
     verdict: str
     metrics: Mapping[str, Estimate]
     raters: Mapping[str, RaterResult]  #: By rater.
-    pairs: Mapping[str, Mapping[str, RaterPair]]  #: By one rater, then another, in both orders.
-    #: By one rater's class, then another's. Each rating that has a partner adds 1 to its row.
+    #: By one rater, then another, in both orders, for the 20 busiest raters.
+    pairs: Mapping[str, Mapping[str, RaterPair]]
+    #: Krippendorff's matrix for the 26 most disputed classes: by one rater's class, then another's.
+    #: Each rating that has a partner adds 1 to its row.
     coincidences: Mapping[str, Mapping[str, Count]]
-    disputed: tuple[DisputedItem, ...]  #: The items on which the raters differ most.
+    disputed: tuple[DisputedItem, ...]  #: The `--top` items on which raters differ most.
     #: Under `--by`: by column, then value.
     slices: IfAny[Mapping[str, Mapping[str, AgreementSlice]]]
     findings: tuple[Finding, ...] = ()

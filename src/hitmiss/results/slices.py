@@ -29,12 +29,15 @@ class WeakSlice(Record):
     metrics: Mapping[str, Estimate]
     #: By metric, this slice minus the rest, corrected for the whole search.
     gaps: Mapping[str, Difference]
-    class_mix: bool  #: Whether it is worse mostly because it holds more of the harder classes.
-    alike: Mapping[str, str]  #: Conditions that pick nearly the same rows as one in `where`.
+    #: Whether over half of the gap would remain if each class fared as it does elsewhere, and
+    #: neither FPR nor FNR is shown to be worse. Such slices come last.
+    class_mix: bool
+    #: Conditions on other columns that share at least 90% of their rows with one in `where`.
+    alike: Mapping[str, str]
     #: The `where` of a broader slice that it is much worse than, if any.
     within: Mapping[str, str] = field(default_factory=dict)
-    folded: int = 0  #: The number of weak slices that it stands for.
-    worst_folded: tuple[FoldedSlice, ...] = ()  #: The worst of those.
+    folded: int = 0  #: How many unlisted weak slices lie mostly in this one.
+    worst_folded: tuple[FoldedSlice, ...] = ()  #: Up to three of those that are worse than it.
 
     @property
     def group(self) -> str:
