@@ -81,10 +81,11 @@ def test_only_computed_rows_are_copied_and_the_users_cache_stays(session, rows, 
     rows.to_parquet(tmp_path / "rows.parquet")
     stored = session.read.parquet(str(tmp_path / "rows.parquet"))
     computed = stored.selectExpr("label", "rand(0) AS score")
-    assert not is_copied(stored.selectExpr("label AS truth"))
+    assert not is_copied(stored.where("user IN (1, 2)").selectExpr("label AS truth"))
+    assert is_copied(stored.where("user < unix_timestamp()"))
     assert is_copied(computed)
     assert not is_copied(computed.cache())
-    assert is_copied(computed.where("score > 0.5"))
+    assert is_copied(computed.where("score > rand()"))
     assert computed.storageLevel.useMemory
     computed.unpersist(blocking=True)
 

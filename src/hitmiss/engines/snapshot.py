@@ -14,16 +14,26 @@ from uuid import uuid4
 # Without this, a cached join has 200 partitions however few its rows, and each starts a task.
 COALESCE = "spark.sql.optimizer.canChangeCachedPlanOutputPartitioning"
 _SETTING = Lock()
-# A physical plan that only picks columns, from the user's cache or from files of columns. A call
-# has brackets, or hides among "more fields".
-_STORED = re.compile(
-    r"""==\ Physical\ Plan\ ==\n
-    (?:[ +*()\d-]*
-      (?:AdaptiveSparkPlan\ .*|ColumnarToRow
-        |Project\ (?!.*more\ field)(?:unwrap_udt\([^()\n]*\)|[^()\n])*+)\n)*
-    [ +*()\d-]*(?:FileScan\ (?:parquet|orc)|InMemoryTableScan|Scan\ In-memory\ table)\ """,
-    re.VERBOSE,
-)
+_STEP = re.compile(r"[ +*()\d-]*(.*)")  # without the drawing of the tree
+_SCANS = ("FileScan parquet ", "FileScan orc ", "InMemoryTableScan ", "Scan In-memory table ")
+_PICKS = ("Project ", "Filter ", "ColumnarToRow", "AdaptiveSparkPlan ")
+_PLAIN = re.compile(r"\b(?:isnull|isnotnull|cast|unwrap_udt)\(")
+_CALL = re.compile(r"[^\s(\[]\(|more field")  # a long list is cut short, and may hide one
+_CLOCK = re.compile(r"\b(?:current_\w+|now|curdate|localtimestamp)\(")
+
+
+def _is_stored(explained: str) -> bool:
+    """Whether a plan only picks rows and columns, from a cache or from files of columns.
+
+    Reading those again gives the same rows, and costs less than a copy of every column.
+    """
+    logical, _, physical = explained.partition("== Physical Plan ==\n")
+    for step in _STEP.findall(physical):
+        if step.startswith(_SCANS):
+            return not _CLOCK.search(logical)  # the physical plan has the time as a constant
+        if step and (not step.startswith(_PICKS) or _CALL.search(_PLAIN.sub("(", step))):
+            break
+    return False
 
 
 def _cache(session: Any, view: str) -> None:
@@ -42,7 +52,7 @@ def _cache(session: Any, view: str) -> None:
 
 @contextmanager
 def snapshot(frame: Any) -> Iterator[Any]:
-    """The same rows. Those that are stored already are not copied, so few columns are read."""
+    """The frame's rows, which stay the same until the block ends."""
     from pyspark.errors import PySparkException
     from pyspark.sql.functions import lit
 
@@ -51,8 +61,8 @@ def snapshot(frame: Any) -> Iterator[Any]:
     # for each request. The further column makes it no plan of the user's, whose cache would go too.
     frame.withColumn(view, lit(view)).createTempView(view)
     try:
-        query = f"SELECT * EXCEPT ({view}) FROM {view}"
-        if not _STORED.match(session.sql(f"EXPLAIN {query}").first()[0]):
+        query = f"EXPLAIN EXTENDED SELECT * EXCEPT ({view}) FROM {view}"
+        if not _is_stored(session.sql(query).first()[0]):
             with suppress(PySparkException):  # some platforms allow no cache
                 _cache(session, view)
         yield session.table(view).drop(view)
