@@ -13,6 +13,10 @@ from benchmarks.timing import check_agreement, duration, print_table
 MILLION = 1_000_000
 HEADER = ("job", "time", "rival's time", "ratio", "peak memory", "at most", "met")
 EXAMPLE = str(Path(__file__).parents[2] / "examples" / "breast_cancer.csv")
+IMPORTS = {
+    "NumPy and `pyarrow.csv`": (STARTED, 3),
+    "pandas and `sklearn.metrics`": ("import pandas, sklearn.metrics", 0.5),
+}
 
 # Whole, on every core, or in batches, on one.
 PARSES = [
@@ -196,17 +200,22 @@ def _measured(bench: Bench, target: Target) -> list[str]:
     }
     check_agreement(target.title, counted)
     theirs = min((rival.seconds for rival in rivals), default=None)
+    auc = json.loads(ours.printed).get("metrics", {}).get("roc_auc", {})
+    title = target.title + (
+        f" (AUC within {bound:.1e})" if (bound := auc.get("error_bound")) else ""
+    )
     return row(
-        target.title, ours.seconds, theirs, ours.megabytes, target.most_ratio, target.most_megabytes
+        title, ours.seconds, theirs, ours.megabytes, target.most_ratio, target.most_megabytes
     )
 
 
 def _rows(bench: Bench) -> Iterator[list[str]]:
-    if bench.wants(title := "the bundled example, against importing NumPy and `pyarrow.csv`"):
-        pair = hitmiss("report", [EXAMPLE]), script(STARTED)
-        runs = bench.race(*pair * 3)  # short runs are noisy, and cheap
-        ours, theirs = (min(run.seconds for run in runs[k::2]) for k in (0, 1))
-        yield row(title, ours, theirs, runs[0].megabytes, 3)
+    for rival, (imports, most) in IMPORTS.items():
+        if bench.wants(title := f"the bundled example, against importing {rival}"):
+            pair = hitmiss("report", [EXAMPLE]), script(imports)
+            runs = bench.race(*pair * 3)  # short runs are noisy, and cheap
+            ours, theirs = (min(run.seconds for run in runs[k::2]) for k in (0, 1))
+            yield row(title, ours, theirs, runs[0].megabytes, most)
     yield from (_measured(bench, target) for target in TARGETS if bench.wants(target.title))
 
 
