@@ -1,4 +1,4 @@
-"""What the build of the site does not check: the README's examples, and links outside docs/."""
+"""What the build of the site does not check: the README's command, and links outside docs/."""
 
 import re
 import shutil
@@ -10,27 +10,10 @@ ROOT = Path(__file__).parent.parent
 PAGES = [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/**/*.md"))]
 
 
-def blocks(page):
-    return re.findall(
-        r"^```([^\n]*)\n(.*?)^```$", page.read_text("utf-8"), re.MULTILINE | re.DOTALL
-    )
-
-
-def commands(block):
-    lines = (line.split("&& ")[-1] for line in block.replace("\\\n", " ").splitlines())
-    return [line.removeprefix("hitmiss ") for line in lines if line.startswith("hitmiss ")]
-
-
-def test_the_readmes_examples_run(cli, tmp_path):
-    page = ROOT / "README.md"
+def test_the_readmes_command_runs(cli, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    namespace = {}
-    for kind, text in blocks(page):
-        if kind == "python":
-            exec(compile(text, page.name, "exec"), namespace)
-        for line in commands(text) if kind == "sh" else ():
-            done = cli(re.sub(r"\s+# .*", "", line))
-            assert done.status == line.endswith("# exits 1"), f"{line}: {done.err}"
+    (line,) = re.findall(r"&& hitmiss (.*)", (ROOT / "README.md").read_text("utf-8"))
+    assert cli(line).out.startswith("Better than guessing")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
