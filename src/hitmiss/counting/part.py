@@ -149,7 +149,7 @@ def count(rows: Rows, settings: Settings, shelf: Shelf | None = None) -> Part:
     weight = None if rows.weight is None else rows.weight + 0.0
     room = shelf.room(rows.scores) if shelf else None
     scores = ScoreRows(cell, np.add(rows.scores, 0.0, room, order="C"), weight, amounts)
-    missing = unscored(scores.values)
+    missing = unscored(scores.values) if call is None else call.codes == call.values.index(None)
     return replace(part, scores=scores.take(~missing) if missing.any() else scores)
 
 

@@ -1,7 +1,8 @@
 """The scores of a tally, each tied to the cell that its row fell in."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import astuple, dataclass, field, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -25,8 +26,9 @@ class Extent:
 
     @classmethod
     def joined(cls, parts: Sequence["Extent"]) -> "Extent":
-        low, high, sum_low, sum_high = zip(*map(astuple, parts), strict=True)
-        return cls(min(low), max(high), min(sum_low), max(sum_high))
+        ends = np.array([(p.low, p.high, p.sum_low, p.sum_high) for p in parts])
+        (low, _, sum_low, _), (_, high, _, sum_high) = ends.min(0).tolist(), ends.max(0).tolist()
+        return cls(low, high, sum_low, sum_high)
 
 
 @dataclass(frozen=True)
@@ -85,12 +87,19 @@ class ScoreRows:
         return self.take(np.argsort(key))
 
     def extent(self) -> Extent:
-        low, high = float(self.values.min()), float(self.values.max())
-        if self.values.shape[1] == 1:
-            return Extent(low, high, low, high)
-        with np.errstate(over="ignore", invalid="ignore"):
-            sums = self.values.sum(axis=1)
-        return Extent(low, high, float(sums.min()), float(sums.max()))
+        return self._extent
+
+    @cached_property
+    def _extent(self) -> Extent:
+        def of_block(values: Floats) -> Extent:
+            low, high = float(values.min()), float(values.max())
+            if values.shape[1] == 1:
+                return Extent(low, high, low, high)
+            with np.errstate(over="ignore", invalid="ignore"):
+                sums = values.sum(axis=1)
+            return Extent(low, high, float(sums.min()), float(sums.max()))
+
+        return Extent.joined([of_block(self.values[block]) for block in self.blocks()])
 
     def spread(self, group_of_cell: Ints, groups: int) -> Spread:
         """Of the first score column. Each group takes a pass over the rows, so they must be few."""

@@ -49,7 +49,7 @@ class Positions:
         size, values = len(self.labels), self.rows.values
         counts = self.rows.weight if self.settings.weights == "frequency" else None
         scale = None
-        if relative and values.min() >= 0 and values.max() < 1e100:
+        if relative and (extent := self.rows.extent()).low >= 0 and extent.high < 1e100:
             scale = 1 / np.maximum(np.einsum("ij->j", values) / len(values), 1e-100)
         pairs = np.empty(len(values), np.intp)
         for block in self.rows.blocks():
