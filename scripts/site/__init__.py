@@ -13,7 +13,7 @@ MADE = "_made"  # the site's folder for what the examples write
 
 
 def _expand(app, name, source):
-    from sphinx.errors import ExtensionError
+    from sphinx.util.logging import getLogger
 
     made = Path(app.outdir, MADE, name)
     shutil.rmtree(made, ignore_errors=True)
@@ -21,7 +21,9 @@ def _expand(app, name, source):
     try:
         source[0] = with_generated(with_outputs(source[0], made, address))
     except ExampleError as error:
-        raise ExtensionError(f"docs/{name}.md: {error}") from None
+        # The build goes on, to name every page that fails, and the next build tries this one again.
+        getLogger(__name__).error("%s", error, location=name)
+        app.env.note_reread()
 
 
 def _from_root(app, path, parent, source):
