@@ -311,3 +311,56 @@ def test_padded_lists_of_tags_hold_spans(names):
     truth, pred = [[-100, b, i, o], [-100, b, -100]], [[o, b, o, o], [o, b, i]]
     report = hm.evaluate(truth, pred, class_names=names, ignore_label=-100)
     assert report["span_f1"].value == 0.5
+
+
+def prefix_last(sentences):
+    return [[tag if tag == "O" else f"{tag[2:]}-{tag[0]}" for tag in tags] for tags in sentences]
+
+
+@pytest.mark.parametrize(
+    ("prefixes", "spans", "strict"),
+    [("BI", None, None), ("BIES", None, None), ("BILU", "strict", scheme.BILOU)],
+)
+def test_tags_with_the_prefix_last_have_seqevals_values(prefixes, spans, strict):
+    truth, pred = map(prefix_last, noise(prefixes, 0))
+    mode = {"mode": "strict", "scheme": strict} if strict else {}
+    theirs = classification_report(truth, pred, output_dict=True, suffix=True, **mode)
+    ours = hm.evaluate(truth, pred, spans=spans)
+    assert ours["span_f1"].value == pytest.approx(theirs["micro avg"]["f1-score"])
+    assert ours.classes["b-c"]["recall"].value == pytest.approx(theirs["b-c"]["recall"])
+
+
+def test_the_prefix_may_be_last_in_every_form_of_input(tmp_path):
+    wanted = values(hm.evaluate([TRUTH] * 2, [GUESS] * 2))
+    truth, guess = prefix_last([TRUTH] * 2), prefix_last([GUESS] * 2)
+    names = sorted({*truth[0], *guess[0]})
+    numbers = (np.array([[*map(names.index, tags)] for tags in side]) for side in (truth, guess))
+    reports = [
+        hm.evaluate(*numbers, class_names=names),
+        hm.evaluate(truth, guess, labels=names),
+        hm.evaluate(*([[*s, "-100"] for s in side] for side in (truth, guess)), ignore_label=-100),
+        hm.evaluate(data=conll(tmp_path / "a.conll", [TOKENS] * 2, truth, guess, gap=" ")),
+    ]
+    for text in (" ".join, str):
+        frame = pd.DataFrame({"label": map(text, truth), "prediction": map(text, guess)})
+        frame.to_csv(tmp_path / "a.csv", index=False)
+        reports.append(hm.evaluate(data=tmp_path / "a.csv"))
+    for report in reports:
+        assert values(report) == pytest.approx(wanted)
+        assert sorted(report.labels) == ["DATE", "LOC", "ORG", "PER"]
+
+
+def test_labels_that_end_in_a_letter_are_tags_only_beyond_doubt():
+    vitamins = [["vitamin-B"], ["vitamin-B", "omega-E"]]
+    with pytest.raises(hm.InputError, match="tags or sets of labels"):
+        hm.evaluate(vitamins, vitamins)
+    assert hm.evaluate(vitamins, vitamins, multilabel=True).labels == ("omega-E", "vitamin-B")
+    assert hm.evaluate(vitamins, vitamins, spans="conlleval").labels == ("omega", "vitamin")
+    for sets in ([["size-S", "size-M"], ["size-L"]], [[f"topic_{c}" for c in "ABCDEFGHI"], []]):
+        assert hm.evaluate(sets, sets).task == "multilabel"
+    with pytest.raises(hm.InputError, match="first or last"):
+        hm.evaluate([["M-B", "M-I", "O"]], [["M-B", "O", "O"]])
+    both = [["M-B", "M-I", "O", "PER-B"]]
+    assert hm.evaluate(both, both).labels == ("M", "PER")
+    with pytest.raises(hm.InputError, match="'B-PER', which is no tag such as O, PER-B"):
+        hm.evaluate([["PER-B", "O"]], [["B-PER", "O"]])

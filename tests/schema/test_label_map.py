@@ -36,6 +36,12 @@ def test_ways_to_give_a_map(given):
         ("m.csv", "category,subcategory\ndrink,café\ndrink,tea\nfood,*\n", "utf-8"),
         ("m.tsv", PAIRS.replace(",", "\t"), "utf-16"),
         ("m.txt", "# drinks, hot\ncafé = drink\ntea = drink\n\n*=food\n", "utf-8"),
+        ("m.csv", "# menu\n#v2\nclass,family\n" + PAIRS, "utf-8-sig"),
+        ("m.csv", "# menu, v2\n\n# a, b, c\nlabel,name\n" + PAIRS + "# the end\n", "cp1252"),
+        ("m.csv", "# menu,\n" + PAIRS + "# the end,\n", "utf-8"),
+        ("m.csv", "# menu\n" + PAIRS, "utf-8"),
+        ("m.csv", "# class,family\n" + PAIRS, "utf-8"),
+        ("m.tsv", "# menu, v2\n# b, c\nclass\tfamily\n" + PAIRS.replace(",", "\t"), "utf-16"),
         ("m.txt", PAIRS.replace(",", "="), "utf-8"),
         ("m.json", '{"café": "drink", "tea": "drink", "*": "food"}', "utf-8-sig"),
         ("m.json", '{"drink": ["café", "tea"], "food": ["bun", "pie"]}', "utf-8"),
@@ -52,6 +58,18 @@ def test_files_as_people_save_them(tmp_path, name, text, encoding):
     assert merged(path) == merged([str(path)]) == (("drink", "food"), 0.75)
 
 
+@pytest.mark.parametrize("top", ["", "# tags\n", "# tags, v2\nclass,family\n"])
+def test_a_class_with_a_hash_is_no_comment(tmp_path, top):
+    (path := tmp_path / "m.csv").write_text(top + "#vegan,diet\n# of seats,size\nketo,diet\n")
+    truth = ["#vegan", "# of seats", "keto"]
+    assert hm.evaluate(truth, truth, label_map=path).labels == ("diet", "size")
+
+
+def test_families_spelled_two_ways_can_be_kept_apart():
+    rules = ["café=Drink", "tea=drink", "*=food"]
+    assert merged(rules, exact_labels=True) == (("Drink", "drink", "food"), 0.5)
+
+
 def test_a_class_with_a_star_is_no_pattern():
     report = hm.evaluate(["A*", "A", "AB"], ["A", "A", "A"], label_map="A*=A")
     assert report.labels == ("A", "AB")
@@ -66,6 +84,7 @@ def test_a_class_with_a_star_is_no_pattern():
         ({"drink": ["tea"], "food": ["tea"]}, "sends 'tea'"),
         ("t.*=drink", "matches no class.\nIn a pattern, . is any text"),
         (["café=drink", "tae=drink"], "'tae=drink' of label_map.* matches no class"),
+        (["café=Drink", "tea=drink"], "label_map.* has the families 'Drink' and 'drink'"),
         ("*=all", "merges every class"),
         ("tea", "no rule and no file"),
         ("tea=", "no rule"),

@@ -5,7 +5,7 @@ to exactly that stretch.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -21,15 +21,22 @@ SHIFTED = "shifted\t"  # on the predicted span's row
 
 OUT, BEGIN, INSIDE, END, SINGLE = range(5)
 _PREFIXES = {"B": BEGIN, "I": INSIDE, "M": INSIDE, "E": END, "L": END, "S": SINGLE, "U": SINGLE}
-_TAG = re.compile(r"([BIMELSU])(?:[-_]([^\t]+))?")
+_TAG = re.compile(r"(?P<prefix>[BIMELSU])(?:[-_](?P<type>[^\t]+))?")
+_SUFFIXED = re.compile(r"(?:(?P<type>[^\t]+)[-_])?(?P<prefix>[BIMELSU])")
 
 
-def parse(tag: str | None) -> tuple[int, str] | None:
-    """A tag's prefix and type, or None if it is no tag."""
+def parse(tag: str | None, suffix: bool = False) -> tuple[int, str] | None:
+    """A tag's prefix and type, or None if it is no tag. With `suffix`, tags are like PER-B."""
     if tag == OUTSIDE:
         return OUT, OUTSIDE
-    found = _TAG.fullmatch(tag or "")
-    return found and (_PREFIXES[found[1]], found[2] or UNTYPED)
+    found = (_SUFFIXED if suffix else _TAG).fullmatch(tag or "")
+    return found and (_PREFIXES[found["prefix"]], found["type"] or UNTYPED)
+
+
+def listed_type(label: str, seen: Collection[str]) -> str:
+    """The type that an item of `labels` stands for: itself, or that of a tag in either order."""
+    types = [tag[1] for tag in (parse(label), parse(label, suffix=True)) if tag]
+    return next((name for name in (label, *types) if name in seen), [*types, label][0])
 
 
 def marked_type(value: str) -> str:

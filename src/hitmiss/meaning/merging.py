@@ -11,7 +11,7 @@ from typing import NamedTuple
 from hitmiss.advice import option
 from hitmiss.counting.part import Part
 from hitmiss.counting.rows import UNANSWERED, Rows, Settings
-from hitmiss.counting.tags import OUTSIDE, marked_type, parse
+from hitmiss.counting.tags import OUTSIDE, listed_type, marked_type
 from hitmiss.errors import InputError, listed, quoted
 from hitmiss.meaning.answers import read_answers
 from hitmiss.meaning.class_names import named_column, named_settings, names_of, renamed
@@ -191,11 +191,12 @@ def settle_families(part: Part, settings: Settings) -> Families:
     truth, said = _seen(keys, settings)
     if not (settings.labels or settings.multilabel or settings.spans):
         _check_no_marks(truth, said, settings)
-    given = [((settings.spans and parse(v)) or (0, v))[1] for v in settings.labels or ()]
+    given = [listed_type(v, truth + said) if settings.spans else v for v in settings.labels or ()]
     given = [label for label in given if not (settings.spans and label == OUTSIDE)]
     rules = LabelMap(
         settings.label_map, {*truth, *given}, settings.exact_labels or bool(settings.spans)
     )
+    rules.check_one_spelling(given)
     of_families = rules.are_families(given) and len(match(truth, given, rules.exact)) < len(truth)
     if not given or of_families:
         unlisted = replace(settings, labels=None, positive=None)

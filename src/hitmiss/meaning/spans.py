@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from hitmiss.counting.rows import Rows, Settings
-from hitmiss.counting.tags import OUTSIDE, is_absent, marked_type, parse
+from hitmiss.counting.tags import OUTSIDE, is_absent, listed_type, marked_type
 from hitmiss.counting.tasks import SPANS
 from hitmiss.meaning.settled import Meaning
 from hitmiss.schema.spelling import in_order
@@ -14,8 +14,9 @@ def with_types(rows: Rows, settings: Settings, known: Sequence[str] = ()) -> Mea
     truth, pred = (
         [str(v) for v in side.values] if side else [] for side in (rows.truth, rows.pred)
     )
-    listed = ((parse(label) or (0, label))[1] for label in settings.labels or ())
-    types = dict.fromkeys([*known, *listed, *in_order({*map(marked_type, truth + pred)})])
+    seen = {*map(marked_type, truth + pred)}
+    listed = (listed_type(label, {*known, *seen}) for label in settings.labels or ())
+    types = dict.fromkeys([*known, *listed, *in_order(seen)])
     places = {name: place for place, name in enumerate(t for t in types if t != OUTSIDE)}
 
     def index(values: Iterable[str]) -> dict[str, int]:

@@ -9,7 +9,7 @@ from hitmiss.advice import option
 from hitmiss.errors import InputError, listed, nearest, quoted
 from hitmiss.io.cells import as_label
 from hitmiss.schema.names import namings
-from hitmiss.schema.spelling import match, spelling
+from hitmiss.schema.spelling import as_number, by_spelling, match, spelling
 
 Rules = tuple[tuple[str, str], ...]  # each class or pattern, with its family
 REST = "*"  # the pattern for whatever no other rule takes
@@ -81,6 +81,16 @@ class LabelMap:
         own = match(given, self.families, self.exact)
         rest = [label for label in given if label not in own]
         return bool(own) and all(a == b for a, b in self.family_of(rest).items())
+
+    def check_one_spelling(self, declared: Collection[str]) -> None:
+        """Stop at `BILL` beside `bill` among the families, as at two such classes in the truth."""
+        for group in () if self.exact else by_spelling(self.families).values():
+            if len(group) > 1 and None in map(as_number, group) and not {*group} <= {*declared}:
+                raise InputError(
+                    f"{option('label_map')} has the families {listed(sorted(group))}, which may be "
+                    f"one or several.\nSpell them alike in the map if they are one, or use "
+                    f"{option('exact_labels', True)} to keep them apart."
+                )
 
     def check_used(self, classes: Sequence[str], predicted: Sequence[str] = ()) -> None:
         """Stop at a rule that takes nothing. A list of names that covers every class may go on to

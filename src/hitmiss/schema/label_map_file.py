@@ -1,15 +1,22 @@
 """`label_map` as it is given: texts such as "bill.*=bill", a mapping, or a file of either."""
 
+import csv
+import io
 import json
 import os
 import tomllib
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import dropwhile
 from pathlib import Path
 from typing import Any
 
 from hitmiss.advice import option
 from hitmiss.errors import InputError, counted, listed, quoted
 from hitmiss.io import cells
+from hitmiss.io.formats import open_table
+from hitmiss.io.formats.decoding import utf8_chunks
+from hitmiss.io.formats.delimited import DelimitedTable
+from hitmiss.io.formats.files import InputFile
 from hitmiss.io.inputs import TableInput
 from hitmiss.io.names import words
 from hitmiss.io.table import FileOptions
@@ -57,8 +64,42 @@ def _headed_pair(row: Sequence[str]) -> list[int]:
     return source + family if len(source) == len(family) == 1 else []
 
 
+def _is_heading(row: Sequence[str]) -> bool:
+    each = [set(words(cell)) for cell in row]
+    return bool(_headed_pair(row)) or all(own and own <= _FROM | _TO | _EITHER for own in each)
+
+
+def _without_comments(text: str) -> str:
+    """Comments become blank lines, unless they have the shape of a row: a class may be #vegan."""
+    lines = text.split("\n")
+    first = next((at for at, line in enumerate(lines) if line.strip()[:1] not in ("", "#")), 0)
+    mark = max(",\t;|", key=lines[first].count)
+
+    def width(line: str) -> int:
+        return len(next(csv.reader([line[: csv.field_size_limit()]], delimiter=mark)))
+
+    def is_comment(at: int, line: str) -> bool:
+        marked = at < first or line.split()[:1] == ["#"]
+        return marked and width(line) != width(lines[first])
+
+    return "\n".join("" if is_comment(at, line) else line for at, line in enumerate(lines))
+
+
+def _opened(path: Path) -> TableInput:
+    options = FileOptions(header=False)
+    table = TableInput.open("label_map", str(path), options)
+    if not (path.is_file() and isinstance(open_table(path, options), DelimitedTable)):
+        return table
+    source = InputFile.at(str(path))
+    if source.start().startswith(b"PK\x03\x04"):  # the text is inside a zip archive
+        return table
+    text = b"".join(chunk for chunk, _ in utf8_chunks(source)).decode()
+    plain = InputFile.copied(io.BytesIO(_without_comments(text).encode()), table.name, "utf-8")
+    return TableInput("label_map", [DelimitedTable(plain, options)], options)
+
+
 def _of_table(path: Path) -> Pairs:
-    table = TableInput.open("label_map", str(path), FileOptions(header=False))
+    table = _opened(path)
     columns = [column for column in table.columns if column not in table.unnamed] or table.columns
     rows = [(path.name, list(columns))] if table.named else []
     for batch in table.batches(columns):
@@ -67,7 +108,10 @@ def _of_table(path: Path) -> Pairs:
             (batch.where(row), [values[codes[row]] or "" for codes, values in coded])
             for row in range(batch.rows)
         ]
-    rows = [(where, row) for where, row in rows if any(row)]
+    rows = [(where, row) for where, row in rows if any(row[1:]) or row[0][:2] not in ("", "# ")]
+    below = list(dropwhile(lambda item: item[1][0].startswith("#"), rows))
+    if below and not table.named and _is_heading(below[0][1]):
+        rows = below
     # Any rows above a heading are titles, and any columns beside the two that it names are notes.
     start = next((at for at, (_, row) in enumerate(rows) if sum(map(bool, row)) > 1), 0)
     kept = [at for at in range(len(columns)) if any(row[at] for _, row in rows)]
@@ -88,7 +132,7 @@ def _of_table(path: Path) -> Pairs:
             "two.\nKeep the class and its family, or head those 'class' and 'family'."
         )
     first, second = (set(words(cell)) for cell in rows[0][1]) if rows else (set(), set())
-    headed = table.named or (first and second and first | second <= _FROM | _TO | _EITHER)
+    headed = table.named or (rows and _is_heading(rows[0][1]))
     backwards = headed and not (first & _FROM or second & _TO) and (first & _TO or second & _FROM)
     for where, row in rows[bool(headed) :]:
         if not all(row):

@@ -95,6 +95,7 @@ class SentenceReader:
     ignored: tuple[str, ...] = ()
     tokens: tuple[RoleColumns, ...] = ()  # of each table that has them
     by_line: tuple[str, ...] = ()  # the inputs that have a line for each token
+    suffix: bool = False  # tags are like PER-B
     anchors: bool = False  # each sentence gets a row of its own, by which models are paired
 
     @staticmethod
@@ -213,7 +214,7 @@ class SentenceReader:
         """Each token's prefix and type. `types` gains those that are new."""
         values, codes = [v if isinstance(v, str) else "" for v in side.tags.values], side.tags.codes
         # A padding label that is predicted for a real token marks no span.
-        tags = [spans.parse(spans.OUTSIDE if v in self.ignored else v) for v in values]
+        tags = [spans.parse(spans.OUTSIDE if v in self.ignored else v, self.suffix) for v in values]
         most = spans.INSIDE if self.scheme in ("bio", "iob1") else spans.SINGLE
         codes = codes[kept]
         if (bad := np.array([tag is None or tag[0] > most for tag in tags], bool)[codes]).any():
@@ -230,8 +231,9 @@ class SentenceReader:
                     f"{lead}, which the scheme {self.scheme} lacks.\nName the scheme of the tags, "
                     f"as in {option('spans', 'bioes')}."
                 )
+            usual = "PER-B or PER-I" if self.suffix else "B-PER or I-PER"
             raise InputError(
-                f"{lead}, which is no tag such as O, B-PER or I-PER.\nCorrect it. If it is the "
+                f"{lead}, which is no tag such as O, {usual}.\nCorrect it. If it is the "
                 f"truth's mark for padding, give it as {option('ignore_label')}."
             )
         known = [tag or (spans.OUT, spans.OUTSIDE) for tag in tags]

@@ -19,7 +19,7 @@ from hitmiss.io.formats.files import InputFile
 from hitmiss.io.table import HEAD_ROWS, Batch
 
 _SAMPLE = 1 << 16  # bytes
-_TAG = re.compile(r"""[OBI]|[BIMELSU][-_][^,;|"'\[\]{}]+""")
+_TAG = re.compile(r"""[OBI]|[BIMELSU][-_][^,;|"'\[\]{}]+|[^\s,;|"'\[\]{}]+[-_][BIMELSU]""")
 _SKIPPED = r"^(-DOCSTART-|# [^=\t]+ = )"  # and, between sentences, any comment
 _BREAK = re.compile(rb"(?s).*\n[ \t]*\n")
 _NAMES = {1: ("label",), 2: ("truth", "prediction")}
@@ -54,7 +54,7 @@ class ConllTable(Named):
     @classmethod
     def of(cls, source: InputFile, start: bytes) -> Self | None:
         """The table, if the text that begins with `start` has this format."""
-        if not re.search(rb"(?m)(^|[ \t])([OB]|[BISU][-_]\w.*)[ \t]*$", start[:4096]):
+        if not re.search(rb"(?m)(^|[ \t])([OB]|[BISU][-_]\w.*|\w+[-_][BISU])[ \t]*$", start[:4096]):
             return None
         text = start[:_SAMPLE].decode(errors="ignore").strip()
         lines = [line.strip(" \t") for line in text.split("\n")]

@@ -13,7 +13,7 @@ from hitmiss.advice import option
 from hitmiss.counting.cells import pruned
 from hitmiss.counting.rows import Scheme
 from hitmiss.counting.tags import BEGIN, END, INSIDE, OUT, OUTSIDE, SINGLE, parse
-from hitmiss.errors import InputError, quoted
+from hitmiss.errors import InputError, listed, quoted
 from hitmiss.io.buffers import holds_lists
 from hitmiss.io.formats.values import from_array, from_values
 from hitmiss.io.inputs import Input
@@ -40,6 +40,8 @@ _TOKENS = ("tokens", "words", "token", "word")
 _JOINED = re.compile(
     r"""(?:(?:^|[\s,;|'"[])(?:O\b|[BIMELSU][-_][^\s,;|'"]+)[\s,;|'"]{0,3}){2}"""
     r"""|^\[['"](O['"]|[BI]-)"""
+    r"""|\w[-_][BIESLU][\s,;|'"]{1,4}(?:O|[\w-]+[-_][IE])(?![^\s,;|'"\]])"""
+    r"""|(?:^|[\s,;|'"[])O[\s,;|'"]{1,4}[\w-]+[-_][BISU](?![^\s,;|'"\]])"""
 )
 
 
@@ -69,9 +71,57 @@ def _are_tags(labels: set[str]) -> bool:
     return OUTSIDE in tags and (2 * len(tags) > len(labels) or any(t[0] in "BI" for t in typed))
 
 
+def _prefix_is_last(*sides: set[str]) -> bool:
+    """Whether more labels are like PER-B than like B-PER, on the first side where that differs."""
+    leads = (sum(bool(parse(tag, True)) - bool(parse(tag)) for tag in side) for side in sides)
+    return next(filter(None, leads), 0) > 0
+
+
+def _are_suffixed_tags(labels: set[str]) -> bool:
+    """This takes more proof than `_are_tags`, since classes too end in a letter: vitamin-B."""
+    words = {label for label in labels if not label.lstrip("-").isdigit()}
+    tags = {label for label in words if parse(label, suffix=True)}
+    paired = any(f"{tag[:-1]}{end}" in tags for tag in tags if tag[-1] == "B" for end in "IE")
+    proved = OUTSIDE in tags or (paired and (tags == words or len(tags) > 3))
+    return proved and 2 * len(tags) > len(words)
+
+
+def _holds_tags(labels: set[str]) -> bool:
+    return _are_suffixed_tags(labels) if _prefix_is_last(labels) else _are_tags(labels)
+
+
+def _suffixed(labels: set[str]) -> list[str]:
+    """Those with a type, if every label can be read as a tag whose prefix is last."""
+    typed = sorted(label for label in labels if len(label) > 2)
+    return typed if all(parse(label, suffix=True) for label in labels) else []
+
+
+def _check_one_order(name: str, labels: set[str]) -> None:
+    """M-B is a tag either way round, and only as a suffix does it begin a span."""
+    typed = _suffixed(labels)
+    if any(tag[-1] in "BI" for tag in typed) and not any(tag[0] in "BI" for tag in typed):
+        raise InputError(
+            f"{name} has tags such as {listed(typed, 3)}, whose type may come first or last.\n"
+            "Give the types longer names, as in B-PER or PER-B."
+        )
+
+
+def _check_are_sets(name: str, labels: set[str]) -> None:
+    """With no O and no span of two tokens, PER-B cannot be told from vitamin-B."""
+    typed = _suffixed(labels)
+    ends = {tag[-1] for tag in typed}
+    if typed and (ends & {"B", "I"} or ends <= {"S", "U"}):
+        raise InputError(
+            f"{name} has lists of {listed(typed, 3)}, which may be tags or sets of labels.\nGive "
+            f"{option('spans', 'conlleval')} for tags, or {option('multilabel', True)} for sets."
+        )
+
+
 def names_tags(given: Any) -> bool:
     """Whether `class_names` are tags, so that sequences of class numbers hold spans."""
     names = {name for _, name in class_names(given)}
+    if _prefix_is_last(names):
+        return all(parse(name, suffix=True) for name in names) and _are_suffixed_tags(names)
     return all(map(parse, names)) and any(name[0] in "BISU" and len(name) > 2 for name in names)
 
 
@@ -93,7 +143,7 @@ def _are_padded_tags(request: Request) -> bool:
         return False
     lists = (own for own in request.true[:HEAD_ROWS] if isinstance(own, list | tuple))
     texts = {tag for tag in chain.from_iterable(lists) if isinstance(tag, str)}
-    return request.pred is not None and _are_tags(texts - {"-100"})
+    return request.pred is not None and _holds_tags(texts - {"-100"})
 
 
 def as_sentences(request: Request) -> Request:
@@ -120,20 +170,21 @@ def as_sentences(request: Request) -> Request:
     return replace(request, score=None, **given)
 
 
-def _prefixes(sentences: Sentences) -> Iterator[tuple[int, bool]]:
+def _prefixes(sentences: Sentences, suffix: bool) -> Iterator[tuple[int, bool]]:
     """Each prefix, and whether the tag before it has another type."""
     tags = chain.from_iterable([OUTSIDE, *sentence] for sentence in sentences)
-    for before, tag in pairwise(filter(None, map(parse, tags))):
+    for before, tag in pairwise(filter(None, (parse(tag, suffix) for tag in tags))):
         if tag[0] != OUT:
             yield tag[0], before[1] != tag[1]
 
 
-def _strict_scheme(names: Sequence[str], truth: Sentences, pred: Sentences = ()) -> Scheme:
+def _strict_scheme(
+    suffix: bool, names: Sequence[str], truth: Sentences, pred: Sentences = ()
+) -> Scheme:
     """The truth's. Where it has no span, the predictions may still show that spans are closed."""
-    found = [*_prefixes(truth)]
-    if any(
-        prefix in (END, SINGLE) for prefix, _ in [*_prefixes([names]), *(found or _prefixes(pred))]
-    ):
+    found = [*_prefixes(truth, suffix)]
+    shown = [*_prefixes([names], suffix), *(found or _prefixes(pred, suffix))]
+    if any(prefix in (END, SINGLE) for prefix, _ in shown):
         return "bioes"
     return "iob1" if found.count((INSIDE, True)) > found.count((BEGIN, True)) else "bio"
 
@@ -160,11 +211,20 @@ def sentence_reader(
         )
     ignored = tuple(ignored_labels(request, multilabel=False))
     names = class_names(request.class_names) if names_tags(request.class_names) else ()
-    found = pruned(sequences(heads[0]).named(names).tags).values
-    labels = {str(tag) for tag in found if tag not in (None, *ignored)}
-    if request.spans is None and not (names or _are_tags(labels)):
+
+    def labels_in(head: pa.Array | None) -> set[str]:
+        found = () if head is None else pruned(sequences(head).named(names).tags).values
+        return {str(tag) for tag in found if tag not in (None, *ignored)}
+
+    labels = labels_in(heads[0])
+    if request.spans is None and not (names or _holds_tags(labels)):
+        if not request.multilabel:
+            _check_are_sets(name, labels)
         return None
-    may_be_sets = request.exact_labels or not any(tag[:2] in ("B-", "I-") for tag in labels)
+    known = {tag for _, tag in names} or labels
+    suffix = _prefix_is_last(known, labels_in(heads[1]))
+    marks = {tag[-2:][::-1] if suffix else tag[:2] for tag in labels}
+    may_be_sets = request.exact_labels or marks.isdisjoint(("B-", "I-"))
     if request.multilabel and request.spans is None and may_be_sets:
         return None
     if request.multilabel:
@@ -172,6 +232,8 @@ def sentence_reader(
             f"{name} holds sequences of tags, whose order a set of labels would lose.\nLeave out "
             f"{option('multilabel', True)}, or add {option('exact_labels', True)} if they are sets."
         )
+    if not suffix:
+        _check_one_order(name, known)
     if pred is None or len(pred.columns) > 1 or request.threshold is not None:
         raise InputError(
             f"{name} holds sequences of tags, which are judged against predicted tags.\n"
@@ -188,9 +250,10 @@ def sentence_reader(
             "Give conlleval, strict, or a scheme to read strictly: bio, iob1, bioes or bilou."
         )
     scheme = _SCHEMES.get(asked) or _strict_scheme(
+        suffix,
         [name for _, name in names],
         *(sequences(head).named(names).lists() for head in heads if head is not None),
     )
     tokens = tuple(role for table in roles.tables for role in _tokens(table))
     by_line = tuple(table.key for table in roles.tables if table.has_token_lines)
-    return SentenceReader(true, pred, scheme, names, ignored, tokens, by_line)
+    return SentenceReader(true, pred, scheme, names, ignored, tokens, by_line, suffix)
