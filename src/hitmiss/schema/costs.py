@@ -1,7 +1,7 @@
 """What a mistake costs, as the user gives it: a number, a column, or a value for each row."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from decimal import Decimal
 from numbers import Real
@@ -37,6 +37,11 @@ def checked_cost(given: Any, where: str) -> float:
     return cost
 
 
+def check_one_matters(costs: Iterable[float | str]) -> None:
+    if [*costs] == [0, 0]:
+        raise InputError("both costs are 0, so no mistake matters.\nGive one a cost above 0.")
+
+
 def set_apart(given: dict[str, Any]) -> dict[str, Any]:
     """The fields of a request. Numbers go to `fixed_costs`, so that a role has a value by row."""
     roles = {role: given[role] for role in COST_ROLES if given.get(role) is not None}
@@ -46,8 +51,7 @@ def set_apart(given: dict[str, Any]) -> dict[str, Any]:
             "Give one of them."
         )
     fixed = tuple((role, value) for role, value in roles.items() if is_number(value))
-    if [checked_cost(value, option(role)) for role, value in fixed] == [0, 0]:
-        raise InputError("both costs are 0, so no mistake matters.\nGive one a cost above 0.")
+    check_one_matters(checked_cost(value, option(role)) for role, value in fixed)
     names = {r: v.removeprefix(AS_COLUMN) for r, v in roles.items() if isinstance(v, str)}
     return given | names | {role: None for role, _ in fixed} | {"fixed_costs": fixed}
 

@@ -238,7 +238,8 @@ def test_odd_scores_still_give_a_threshold(score):
         ({"maximize": "fpr"}, "Minimize it"),
         ({"maximize": "recal"}, "Did you mean 'recall'"),
         ({"maximize": "f1", "cost_fp": 2}, "two objectives"),
-        ({"cost_fn": -1}, "cost above 0"),
+        ({"cost_fn": -1}, "negative: -1.\nGive a cost of 0 or more"),
+        ({"cost_fn": 0, "cost_fp": 0}, "both costs are 0"),
         ({"where": "recall.low>=0.9"}, "cannot be a constraint"),
         ({"where": "precision>=99"}, "0.99"),
         ({"prevalence": 5}, "between 0 and 1"),
@@ -248,6 +249,24 @@ def test_odd_scores_still_give_a_threshold(score):
 def test_bad_goals(options, says):
     with pytest.raises(hm.InputError, match=says):
         hm.choose_threshold(*sample(50), **options)
+
+
+@pytest.mark.parametrize("amounts", [False, True])
+@pytest.mark.parametrize(
+    ("free", "paid", "spotless"),
+    [("cost_fp", "cost_fn", "recall"), ("cost_fn", "cost_fp", "specificity")],
+)
+def test_one_kind_of_mistake_may_be_free(free, paid, spotless, amounts):
+    truth, score = sample(200)
+    costs = {free: 0, paid: 1.0 + np.arange(200) % 7 if amounts else 3}
+    choice = hm.choose_threshold(truth, score, **costs)
+    assert (choice.apparent["cost"].value, choice.apparent[spotless].value) == (0, 1)
+    # Of the thresholds that cost nothing, it takes the one with the fewest free mistakes.
+    edge = (
+        score >= score[truth == 1].min() if free == "cost_fp" else score > score[truth == 0].max()
+    )
+    assert ((score >= choice.threshold) == edge).all()
+    assert "nan" not in str(choice)
 
 
 def test_one_class_has_no_threshold():

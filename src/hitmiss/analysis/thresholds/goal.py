@@ -21,7 +21,7 @@ from hitmiss.formulas.metric import Metric
 from hitmiss.measures.decisions import of_positive, reads_counts
 from hitmiss.measures.decisions.intervals import is_infinite
 from hitmiss.measures.registry import lookup
-from hitmiss.schema.costs import AS_COLUMN, is_number, number_of
+from hitmiss.schema.costs import AS_COLUMN, check_one_matters, checked_cost, is_number
 from hitmiss.stats.certify import Floor
 from hitmiss.stats.priced_cuts import PricedCounts
 
@@ -171,15 +171,15 @@ def named(name: str, measures: dict[str, Metric]) -> Metric:
 def _cost(role: str, given: Any) -> float | str:
     if given is not None and not is_number(given):
         return given.removeprefix(AS_COLUMN) if isinstance(given, str) else role
-    if not 0 < (cost := 1.0 if given is None else number_of(given, option(role))) < math.inf:
-        raise InputError(f"{option(role)} is {cost:g}.\nGive each kind of mistake a cost above 0.")
-    return cost
+    return 1.0 if given is None else checked_cost(given, option(role))
 
 
 def _costs(false_alarm: Any, miss: Any) -> MistakePrices | None:
     if false_alarm is None and miss is None:
         return None
-    return _cost("cost_fp", false_alarm), _cost("cost_fn", miss)
+    costs = _cost("cost_fp", false_alarm), _cost("cost_fn", miss)
+    check_one_matters(costs)
+    return costs
 
 
 def as_constraint(requirement: Requirement) -> Requirement:

@@ -25,7 +25,7 @@ def _odds(goal: Goal, problem: ThresholdProblem, thresholds: Floats, counts: Cou
     """A false alarm's cost over a miss's: as given, or t / (1 - t) (Vickers and Elkin 2006)."""
     if goal.costs:
         false_alarm, miss = (np.nan if isinstance(cost, str) else cost for cost in goal.costs)
-        return np.full(len(thresholds), false_alarm / miss)
+        return np.full(len(thresholds), false_alarm / miss if miss else np.nan)
     if not problem.scored.probability:
         return np.full(len(thresholds), np.nan)
     there = decisions.at_prevalence(counts, goal.prevalence)
