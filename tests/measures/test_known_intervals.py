@@ -111,3 +111,29 @@ def test_unknown_labels_leave_hamming_loss_in_the_middle_of_its_interval():
 def test_weights_too_small_to_square_are_refused():
     with pytest.raises(hm.InputError, match="below 1e-100"):
         hm.evaluate([0, 1], [0, 1], sample_weight=[1e-200, 2e-200])
+
+
+@pytest.mark.parametrize("tiny", [1e-320, 1e-200])
+@pytest.mark.parametrize(
+    ("light", "says"),
+    [([2, 3], "truth is '1'"), ([1, 3], "prediction is '1'"), ([0, 3], "'site' is 'a'")],
+)
+def test_a_class_or_slice_too_light_for_an_interval_is_named(light, says, tiny):
+    def report(weight):
+        weights = [weight if row in light else 1 for row in range(4)] * 10
+        by = {"site": [*"abba"] * 10}
+        return hm.evaluate([0, 0, 1, 1] * 10, [0, 1, 0, 1] * 10, sample_weight=weights, by=by)
+
+    with pytest.raises(hm.InputError, match=f"whose {says} weigh {20 * tiny:.3g} in all"):
+        report(tiny)
+    least, usual = (report(weight)["recall"] for weight in (1e-100, 1e-20))
+    assert (least.value, least.low) == pytest.approx((usual.value, usual.low))
+
+
+def test_a_light_row_among_others_counts_for_nothing():
+    def metrics(light):
+        scores, weights = [0.1, 0.6, 0.4, 0.99, 0.8] * 20, [1, 1, 1, light, 3] * 20
+        return hm.evaluate([0, 0, 1, 1, 1] * 20, y_score=scores, sample_weight=weights).metrics
+
+    assert metrics(1e-320)["recall"].value == 0.75
+    assert metrics(1e-320) == metrics(1e-200) == metrics(0)

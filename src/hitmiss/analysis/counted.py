@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from hitmiss.analysis.notes import notes
 from hitmiss.analysis.unlabelled import adjustment_notes, obstacle
 from hitmiss.counting.part import Part
 from hitmiss.counting.rows import Gap, Origin
+from hitmiss.counting.scores import ScoreRows
 from hitmiss.counting.tables import Evidence
-from hitmiss.errors import InputError
+from hitmiss.errors import InputError, quoted
 from hitmiss.formulas.arrays import Floats
 from hitmiss.formulas.metric import Metric
 from hitmiss.meaning.interpret import by_family, interpret
@@ -21,6 +24,45 @@ from hitmiss.tally.adjusting import Review, has_truth, labelled_part, with_marks
 from hitmiss.tally.evidence import evidence
 from hitmiss.tally.gaps import rows_with
 from hitmiss.tally.ledger import Ledger
+
+LEAST_WEIGHT = 1e-100  # well above where squares, which intervals need, underflow
+SPECK = 1e-120  # a weight that rounding loses in the total of any class or slice
+
+
+def _check_weights(part: Part) -> None:
+    """Stop where the weights of the whole, a class or a slice are too small to give an interval."""
+    weight, keys = part.mass.weight, part.keys
+    if not weight.any():
+        raise InputError("every weight is 0, so there is nothing to evaluate.")
+    if weight.max() < LEAST_WEIGHT:
+        raise InputError(f"every weight is below {LEAST_WEIGHT}.\nMultiply them all by one number.")
+    if not weight[weight < LEAST_WEIGHT].any():
+        return
+    columns = [("truth", keys.truth), ("prediction", keys.pred or part.call)]
+    for name, column in [*columns, *((quoted(by), own) for by, own in keys.by.items())]:
+        sums = np.bincount(column.codes, weight) if column else np.zeros(0)
+        for at in np.flatnonzero((sums > 0) & (sums < LEAST_WEIGHT)).tolist():
+            if column is None or column is part.call:
+                rows = "the rows on one side of the scores' decision"
+            else:
+                rows = f"the rows whose {name} is {quoted(str(column.values[at]))}"
+            raise InputError(
+                f"{rows} weigh {sums[at]:.3g} in all, and an interval needs {LEAST_WEIGHT}.\n"
+                "Multiply every weight by one number, or give those rows a weight of 0."
+            )
+
+
+def _without_specks(part: Part) -> Part:
+    """With those weights as 0, or one that is alone in a bin of scores would spoil an interval."""
+    mass, scores = part.mass, part.scores
+    if mass.weighted and mass.weight[light := mass.weight < SPECK].any():
+        part = replace(
+            part, mass=replace(mass, weight=mass.weight * ~light, square=mass.square * ~light)
+        )
+    weight = scores.weight if isinstance(scores, ScoreRows) else None
+    if isinstance(scores, ScoreRows) and weight is not None and weight[weight < SPECK].any():
+        part = replace(part, scores=replace(scores, weight=weight * (weight >= SPECK)))
+    return part
 
 
 @dataclass(frozen=True)
@@ -36,10 +78,8 @@ class CountedModel:
     def of(cls, ledger: Ledger, in_part: bool = False) -> "CountedModel":
         """`ledger` has been merged. Only `in_part` may a stratum have no label at all."""
         (part,) = ledger.parts
-        if not part.mass.weight.any():
-            raise InputError("every weight is 0, so there is nothing to evaluate.")
-        if part.mass.weight.max() < 1e-100:  # their squares, which intervals need, would underflow
-            raise InputError("every weight is below 1e-100.\nMultiply them all by one number.")
+        _check_weights(part)
+        part = _without_specks(part)
         settings, origin = ledger.settings, ledger.origin
         part = with_marks_blank(part, settings) if settings.adjust else part
         part, families = by_family(part, settings)
