@@ -14,6 +14,7 @@ from tests.tally.cases import KINDS, assert_same, case, flat, tight
 # Written by the first release. Never write these again: every later release has to open them.
 FORMAT_1 = Path(__file__).parent / "format_1"
 EXPECTED = json.loads((FORMAT_1 / "expected.json").read_text())
+# Likewise, and the expected values are those that the release which wrote them reported.
 FORMAT_2 = Path(__file__).parent / "format_2"
 EXPECTED_2 = json.loads((FORMAT_2 / "expected.json").read_text())
 
@@ -61,8 +62,39 @@ def test_format_1_is_saved_again_as_format_2_and_loses_nothing(name, tmp_path):
 
 @pytest.mark.parametrize(("name", "wanted"), EXPECTED_2.items(), ids=list(EXPECTED_2))
 def test_format_2_opens(name, wanted):
-    found = flat(hm.evaluate(data=FORMAT_2 / f"{name}.tally").to_dict())
+    read = hm.monitor if name == "periods" else hm.evaluate
+    found = flat(read(data=FORMAT_2 / f"{name}.tally").to_dict())
     assert {key: found[key] for key in wanted} == pytest.approx(wanted, abs=1e-9)
+
+
+@pytest.mark.parametrize("name", EXPECTED_2)
+def test_format_2_is_saved_again_with_all_that_it_held(name, tmp_path):
+    def fields(path):
+        header, _ = split(path.read_bytes())
+        del header["origin"]["files"], header["census"]["files"]  # these name the tally itself
+        for column in (header["cells"][side] or {} for side in ("truth", "pred")):
+            column.get("values", []).sort(key=str)
+        del header["written_by"]
+        return {key: value for key, value in flat(header).items() if not key.endswith("/offset")}
+
+    hm.Tally.load(FORMAT_2 / f"{name}.tally").save(tmp_path / "new.tally")
+    old, new = fields(FORMAT_2 / f"{name}.tally"), fields(tmp_path / "new.tally")
+    assert {key: new.get(key) for key in old} == old
+
+
+@pytest.mark.parametrize(
+    ("options", "required"),
+    [
+        ({}, []),
+        ({"cost_fn": 3}, ["costs"]),
+        ({"cost_fn": [3, 4]}, ["costs"]),
+        ({"cost_matrix": [[0, 1], [3, 0]]}, ["costs"]),
+        ({"label_map": {0: "no", 1: "yes"}}, ["families"]),
+    ],
+)
+def test_what_an_earlier_reader_would_misread_is_required(options, required, tmp_path):
+    hm.Tally([0, 1], [0, 0], **options).save(tmp_path / "a.tally")
+    assert split((tmp_path / "a.tally").read_bytes())[0]["requires"] == required
 
 
 def test_format_2_still_knows_its_ids_marks_and_withheld_text():
