@@ -20,6 +20,7 @@ from hitmiss.keywords import public
 from hitmiss.measures import raters as measures
 from hitmiss.measures.registry import lookup
 from hitmiss.options.raters import AgreementOptions
+from hitmiss.render.cells import points
 from hitmiss.results.agreement import (
     Agreement,
     AgreementSlice,
@@ -182,7 +183,7 @@ def _verdict(metrics: Mapping[str, Estimate], raters: Mapping[str, RaterResult])
     worst = min(apart, key=apart.__getitem__)
     return (
         f"{text} {quoted(worst)} stands {'furthest ' * (len(apart) > 1)}apart, agreeing with the "
-        f"others {-100 * apart[worst]:.1f} points less than they do with one another."
+        f"others {points(-apart[worst]):.1f} points less than they do with one another."
     )
 
 

@@ -14,6 +14,7 @@ from hitmiss.estimate import Estimate
 from hitmiss.formulas.arrays import Bools, Ints
 from hitmiss.meaning.merging import typed_classes
 from hitmiss.measures.registry import estimate_classes, lookup
+from hitmiss.render.cells import percent
 from hitmiss.results.report import FamilyErrors, FamilyResult, Report
 from hitmiss.stats.design import Level
 
@@ -91,5 +92,5 @@ def with_family_errors(report: Report, model: CountedModel, level: Level) -> Rep
 
 
 def _percent(share: Estimate) -> str:
-    ends = "" if share.low is None else f" ({share.low:.1%} to {share.high:.1%})"
-    return f"{share.value:.1%}{ends}"
+    ends = "" if share.low is None else f" ({percent(share.low)} to {percent(share.high)})"
+    return f"{percent(share.value)}{ends}"

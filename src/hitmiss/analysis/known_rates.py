@@ -118,7 +118,7 @@ def _verdict(metrics: Mapping[str, Estimate], new: Sequence[str], at: Projection
     if at and (precision := at.metrics.get("precision")) and precision.value is not None:
         return (
             f"If {at.prevalence * 100:g}% of rows are positive, precision is {precision}: "
-            f"{precision.value * 100:.3g}% of the flagged rows are truly positive."
+            f"{float(f'{precision.value:.3g}') * 100:g}% of the flagged rows are truly positive."
         )
     said = [f"{title_of(name)} is {metrics[name]}" for name in new[:2]]
     plain = all(estimate.reason == NO_COUNTS for estimate in metrics.values())

@@ -7,6 +7,7 @@ from hitmiss.counting.part import Part
 from hitmiss.counting.tags import OUTSIDE, error_kind
 from hitmiss.estimate import Estimate
 from hitmiss.meaning.settled import Meaning
+from hitmiss.render.cells import percent
 
 KINDS = ("wrong_type", "wrong_boundary", "missed", "spurious")
 
@@ -33,7 +34,11 @@ def errors_by_type(part: Part, meaning: Meaning) -> dict[str, dict[str, float]]:
 def span_verdict(metrics: Mapping[str, Estimate]) -> str:
     precision, recall = (metrics[f"span_{name}"].value for name in ("precision", "recall"))
     found = (
-        "the truth has no span" if recall is None else f"it found {recall:.1%} of the true spans"
+        "the truth has no span"
+        if recall is None
+        else f"it found {percent(recall)} of the true spans"
     )
-    right = "it predicted none" if precision is None else f"{precision:.1%} of its own were right"
+    right = (
+        "it predicted none" if precision is None else f"{percent(precision)} of its own were right"
+    )
     return f"Span F1 is {metrics['span_f1']}: {found}, and {right}."

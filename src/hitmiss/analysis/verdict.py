@@ -68,9 +68,9 @@ def _multilabel_verdict(metrics: Mapping[str, Estimate], evidence: Evidence, lev
     else:
         lead = "Worse than guessing" if skill < 0 else "Not shown to beat guessing"
     return (
-        f"{lead}: {float(loss):.1%} of the label decisions were wrong, against {guessing:.1%} for "
-        f"always giving each label's commoner answer. Every label was right on {float(exact):.1%} "
-        "of the rows."
+        f"{lead}: {percent(loss.value)} of the label decisions were wrong, against "
+        f"{percent(guessing)} for always giving each label's commoner answer. Every label was "
+        f"right on {percent(exact.value)} of the rows."
     )
 
 
@@ -135,9 +135,8 @@ def _aloud(label: str, result: ClassResult, weighted: bool) -> str:
     if not result.support:
         caught = f"No row is truly {quoted(label)}"
     elif weighted:
-        caught = (
-            f"By weight, it caught {tp / result.support:.1%} of the positives ({quoted(label)})"
-        )
+        share = percent(tp / result.support)
+        caught = f"By weight, it caught {share} of the positives ({quoted(label)})"
     else:
         caught = (
             f"It caught {tp:,.0f} of the {counted(result.support, 'positive')} ({quoted(label)})"
@@ -145,7 +144,7 @@ def _aloud(label: str, result: ClassResult, weighted: bool) -> str:
     if not tp + fp:
         return f"{caught}; it raised no alarms."
     if weighted:
-        return f"{caught}; {fp / (tp + fp):.1%} of its alarms were false."
+        return f"{caught}; {percent(fp / (tp + fp))} of its alarms were false."
     alarms = counted(tp + fp, "alarm")
     if tp + fp == 1:
         return f"{caught}; its one alarm was {'false' if fp else 'right'}."

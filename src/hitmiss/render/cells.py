@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import SupportsFloat
 
 from hitmiss.estimate import Difference, Estimate
 from hitmiss.render.document import Badge, Card, Cards, Cell, DataTable, Matrix, Number, Tone
@@ -50,13 +51,21 @@ def count(value: float) -> str:
     return f"{value:.1f}" if abs(value) >= 10 else f"{value:.3g}"
 
 
+def points(share: SupportsFloat, digits: int = 1) -> float:
+    """A share times 100, with the figures that the share itself shows.
+
+    It is rounded first, since multiplying can tip a tie: 0.7695 prints as 0.769, but as 77.0%.
+    """
+    return round(float(share), digits + 2) * 100
+
+
 def percent(share: float | None) -> str:
     """A share that shows as 0% or 100% only when it is."""
     if share is None:
         return "-"
     if 0 < share < 0.001 or 0.999 < share < 1:
         return "<0.1%" if share < 0.5 else ">99.9%"
-    return f"{share:.0%}" if share in (0, 1) else f"{share:.1%}"
+    return f"{share:.0%}" if share in (0, 1) else f"{points(share):.1f}%"
 
 
 def decimals(cells: Iterable[Cell]) -> int:
@@ -111,16 +120,17 @@ def _estimate(estimate: Estimate, digits: int, tight: int) -> Shown:
         sign, verdict = "+", "" if estimate.verdict == "inconclusive" else estimate.verdict
         unit = " pp" * in_percent
     if low is not None and high is not None:
-        low, high = low * times, high * times
         places = digits - (tight > 1 and asked is None)
         if places < digits and math.isfinite(high - low):
             scale = 10**places
-            low, high = math.floor(low * scale + 1e-9), math.ceil(high * scale - 1e-9)
-            low, high = low / scale, high / scale
+            low = math.floor(low * times * scale + 1e-9) / scale
+            high = math.ceil(high * times * scale - 1e-9) / scale
+        elif in_percent:
+            low, high = points(low, digits), points(high, digits)
         word = "-" if tight and low >= 0 and not sign else " to "
         interval = f"{low:{sign},.{places}f}{word}{high:{sign},.{places}f}"
     tone = VERDICT_TONES.get(verdict, "plain")
-    text = f"{value * times:{sign}z,.{digits}f}{unit}"
+    text = f"{points(value, digits) if in_percent else value:{sign}z,.{digits}f}{unit}"
     return Shown(text, interval, verdict, tone, value, estimate.reason or "")
 
 

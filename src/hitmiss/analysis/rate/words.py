@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from hitmiss.advice import option
 from hitmiss.errors import counted, quoted
 from hitmiss.estimate import Estimate
-from hitmiss.render.cells import percent
+from hitmiss.render.cells import percent, points
 from hitmiss.results.parts import Finding
 from hitmiss.results.rate import Rate
 from hitmiss.tally.adjusting import Review
@@ -35,13 +35,13 @@ def _clearest_difference(result: Rate) -> str:
         return ""
     _, column, value, label, gap = min(found, key=lambda item: item[0])
     reference = quoted(result.references[column])
-    low, middle, high = (f"{100 * (x or 0):+.1f}" for x in (gap.low, gap.value, gap.high))
-    points = f"{middle} points ({low} to {high})"
+    low, middle, high = (f"{points(x or 0):+.1f}" for x in (gap.low, gap.value, gap.high))
+    size = f"{middle} points ({low} to {high})"
     if gap.verdict != "inconclusive":
         where = f"for {quoted(value)} than for {reference}"
-        return f" The rate of {quoted(label)} is {gap.verdict} {where}: {points}."
+        return f" The rate of {quoted(label)} is {gap.verdict} {where}: {size}."
     if len(found) == 1:
-        return f" {quoted(value)} is not shown to differ from {reference}: {points}."
+        return f" {quoted(value)} is not shown to differ from {reference}: {size}."
     return " No slice is shown to differ from its reference."
 
 
