@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
+from operator import add
 from typing import NamedTuple
 
 import numpy as np
@@ -142,20 +143,22 @@ def add_sketches(
 ) -> Sketch:
     """One sketch of several, each with the new place of its cells, and of further rows."""
     moved = [sketch.moved(new_cell, layout) for sketch, new_cell in old]
-    losses, places = [sketch.losses for sketch in moved], [new_cell for _, new_cell in old]
+    losses: list[Losses] = []
     ranks = [sketch.ranks for sketch in moved if sketch.ranks is not None]
     spans = [sketch.span for sketch in moved]
 
     def sum_up() -> None:
+        losses.extend(sketch.losses.grouped(new_cell, cells) for sketch, new_cell in old)
         if new is not None:
             losses.append(new.losses(cells))
-            places.append(np.arange(cells))
             spans.append(new.rows.extent())
             if binding.ranked:
                 ranks.append(new.ranks())
 
-    jobs: list[Callable[[], Track | None]] = [sum_up]
-    jobs += [partial(_track, i, moved, new, room) for i in range(binding.tracks)]
+    jobs: list[Callable[[], Track | None]] = [
+        partial(_track, i, moved, new, room) for i in range(binding.tracks)
+    ]
+    jobs.append(sum_up)
     size = (0 if new is None else new.rows.values.size) + sum(len(s.tracks[0].whole) for s in moved)
     # Strata make the tables large, and every thread would keep the memory that it once used.
     tracks = tuple(filter(None, each(lambda job: job(), jobs, size * (layout.stratum is None))))
@@ -163,7 +166,7 @@ def add_sketches(
         binding,
         layout,
         tracks,
-        Losses.joined(losses).grouped(np.concatenate(places), cells),
+        reduce(add, losses),
         added(ranks, 0) if ranks else None,
         Extent.joined(spans),
     )

@@ -68,13 +68,9 @@ class Losses:
         sums = (group_sum(group, values, size) for values in (self.moments, self.clipped))
         return Losses(self.mass.grouped(group, size), *sums)
 
-    @classmethod
-    def joined(cls, parts: Sequence["Losses"]) -> "Losses":
-        return cls(
-            Mass.joined([part.mass for part in parts]),
-            np.concatenate([part.moments for part in parts], axis=-1),
-            np.concatenate([part.clipped for part in parts], axis=-1),
-        )
+    def __add__(self, other: "Losses") -> "Losses":
+        mass = Mass.of_sums(np.add(self.mass.sums, other.mass.sums))
+        return Losses(mass, self.moments + other.moments, self.clipped + other.clipped)
 
 
 def _block(
