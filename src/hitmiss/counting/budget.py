@@ -9,7 +9,7 @@ FEW_ROWS = 100_000  # bins would weigh about as much as these do, so only `numbe
 
 def row_bytes(settings: Settings) -> int:
     """About the most memory that a row takes on its way to a report. Merging copies its scores."""
-    clusters = settings.clustered * (192 if settings.by else 64)
+    clusters = settings.clustered * (256 if settings.by else 64)
     return 20 + 16 * len(settings.scores) + 28 * (settings.weights is not None) + clusters
 
 
