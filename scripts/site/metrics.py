@@ -34,7 +34,11 @@ def other_names():
         rows = [
             f"| {words} | `{name}` | {metrics[name].summary} |" for name, words in names.items()
         ]
-        parts += [f"### {field}\n", "| their word | ours | meaning |", "|---|---|---|", *rows, ""]
+        # Main entries of the index come first in a search.
+        own = [word for words in names.values() for word in words.split(", ")]
+        index = ["```{eval-rst}", ".. index::", *(f"   ! single: {word}" for word in own), "```\n"]
+        parts += [*index, f"### {field}\n"]
+        parts += ["| their word | ours | meaning |", "|---|---|---|", *rows, ""]
     return "\n".join(parts)
 
 

@@ -73,7 +73,7 @@ def _unknowns(metrics: Mapping[str, Estimate]) -> Iterator[Finding]:
     for reason, titles in undefined.items():
         subject = joined(first_few(titles, 4))
         verb = "is" if len(titles) == 1 else "are"
-        message = f"{subject[0].upper()}{subject[1:]} {verb} undefined (0/0), because {reason}."
+        message = f"{subject[0].upper()}{subject[1:]} {verb} undefined, because {reason}."
         yield Finding("undefined_metric", message)
     for reason, titles in withheld.items():
         subject = joined(titles) if len(titles) <= 3 else f"{len(titles)} metrics"
