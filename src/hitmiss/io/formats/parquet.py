@@ -22,6 +22,7 @@ _DELTAS = {"DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"}
 # When the footer does not tell how long the texts are, a batch starts small and grows to this.
 _WIDE = 64  # columns
 _UNSURE_ROWS = 2**15
+_LABEL_BYTES = 16  # with the four that give a text's length
 
 
 def parquet_table(source: InputFile) -> ColumnarTable:
@@ -92,7 +93,7 @@ def _batches(
             row_bytes += _row_bytes(source, chunk, metadata.schema.column(at), group.num_rows)
             # A dictionary keeps growing until its row group ends.
             large = chunk.total_uncompressed_size > BATCH_BYTES
-            if at in coded and (large or _DELTAS.intersection(chunk.encodings)):
+            if at in coded and (large or _varied(chunk) or _DELTAS.intersection(chunk.encodings)):
                 coded.remove(at)
         size = max(1, min(size, int(BATCH_BYTES / row_bytes)))
         rows += group.num_rows
@@ -113,6 +114,12 @@ def _batches(
                 following = stops[bisect(stops, done, hi=len(stops) - 1)]
                 reader.set_batch_size(max(1, min(step, following - done)))
             yield batch
+
+
+def _varied(chunk: Any) -> bool:
+    """Whether its writer kept no dictionary of texts too long for labels, such as times or ids."""
+    long = chunk.total_uncompressed_size > max(_LABEL_BYTES * chunk.num_values, 2**20)
+    return long and not chunk.has_dictionary_page
 
 
 def _row_bytes(source: InputFile, chunk: Any, column: Any, rows: int) -> float:
