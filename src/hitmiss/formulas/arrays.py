@@ -15,6 +15,14 @@ def divide(top: ArrayLike, bottom: ArrayLike) -> Floats:
     return np.asarray(top / np.where(np.equal(bottom, 0), np.nan, bottom), dtype=np.float64)
 
 
+def dot(weight: Floats, values: NDArray[Any]) -> Any:
+    """`weight @ values`, for a vector of values, on this thread alone.
+
+    BLAS would wake its own threads, which a busy machine keeps waiting and which then spin.
+    """
+    return np.einsum("...i,i->...", weight, values)
+
+
 class Ratio(NamedTuple):
     """A quotient kept apart, because an interval needs to know how many trials lie behind it."""
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hitmiss.formulas.arrays import Bools, Floats
+from hitmiss.formulas.arrays import Bools, Floats, dot
 
 MOST_STEPS = 200
 FAR = 1000.0  # a logit past that of any float between 0 and 1
@@ -28,15 +28,15 @@ def fit(columns: Floats, hit: Bools, weight: Floats, offset: Floats | float = 0)
     sign, share = np.where(hit, 1.0, -1.0), weight / weight.sum()
     best, step, least = np.zeros(len(columns)), np.zeros(len(columns)), np.inf
     for _ in range(MOST_STEPS):
-        losses = softplus(-sign * (offset + (best + step) @ columns))
-        if (loss := share @ losses) > least * (1 + 1e-13):
+        losses = softplus(-sign * (offset + dot(columns.T, best + step)))
+        if (loss := dot(share, losses)) > least * (1 + 1e-13):
             step /= 2
             continue
         best, least, surprise = best + step, loss, -np.expm1(-losses)
-        curvature = (columns * (share * surprise * np.exp(-losses))) @ columns.T
+        curvature = np.einsum("in,jn->ij", columns * (share * surprise * np.exp(-losses)), columns)
         # Where every row is saturated there is no curvature, and a step must still be finite.
         curvature += np.eye(len(columns)) * (1e-14 * curvature.trace() + 1e-200)
-        step = np.linalg.solve(curvature, columns @ (share * sign * surprise))
+        step = np.linalg.solve(curvature, dot(columns, share * sign * surprise))
         if (size := np.abs(step).max()) < 1e-6:  # the error after it is about its square
             return np.asarray(best + step)
         step *= min((FAR + np.abs(best).max()) / size, 1)

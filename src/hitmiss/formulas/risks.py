@@ -7,7 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from hitmiss.formulas import logistic
-from hitmiss.formulas.arrays import Bools, Floats, Ratio
+from hitmiss.formulas.arrays import Bools, Floats, Ratio, dot
 from hitmiss.formulas.metric import Reads, in_percent, metric
 
 
@@ -62,8 +62,8 @@ class Risks:
         """What every logit needs added, for the probabilities to sum to the positives; or NaN."""
         free = self.weight * self.uncertain
         # Positives that the rows between 0 and 1 have to account for.
-        surplus = self.weight @ np.where(self.uncertain, 0, self.hit - self.stated)
-        if not (free @ self.hit + surplus > 0 and free @ ~self.hit - surplus > 0):
+        surplus = dot(self.weight, np.where(self.uncertain, 0, self.hit - self.stated))
+        if not (dot(free, self.hit) + surplus > 0 and dot(free, ~self.hit) - surplus > 0):
             return math.nan
         return float(logistic.fit(np.ones((1, len(free))), self.hit, self.weight, self.logit)[0])
 
@@ -98,7 +98,7 @@ def calibration_intercept(r: Risks) -> Floats:
 @risk(title="observed/expected", range=(0, math.inf), ideal=1, undefined="every probability is 0")
 def observed_expected(r: Risks) -> Ratio:
     """The number of positives over the sum of their probabilities across all rows."""
-    return Ratio(r.weight @ r.hit, r.weight @ r.stated)
+    return Ratio(dot(r.weight, r.hit), dot(r.weight, r.stated))
 
 
 def benefits(r: Risks, percent: float) -> Floats:
@@ -110,7 +110,7 @@ def benefits(r: Risks, percent: float) -> Floats:
 @risk(title="net benefit at 20%", range=(-0.25, 1), parameter=20)
 def net_benefit_20(r: Risks, percent: float = 20) -> Ratio:
     """Flagging from a risk of 20% up: catches per row, less false alarms at those odds."""
-    return Ratio(r.weight @ benefits(r, percent), r.weight.sum(axis=-1))
+    return Ratio(dot(r.weight, benefits(r, percent)), r.weight.sum(axis=-1))
 
 
 in_percent(net_benefit_20, decimals=1, whole=False, span=lambda n: (-n / (100 - n), 1))

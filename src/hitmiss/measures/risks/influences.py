@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from hitmiss.formulas.arrays import Floats, divide
+from hitmiss.formulas.arrays import Floats, divide, dot
 from hitmiss.formulas.logistic import expit
 from hitmiss.formulas.metric import Metric
 from hitmiss.formulas.risks import (
@@ -29,15 +29,15 @@ def slope_information(r: Risks) -> tuple[float, float]:
     """The logit about which the line turns, and Fisher's information on its slope."""
     chance = on_line(r, r)
     spread = r.weight * chance * (1 - chance)
-    centre = spread @ r.logit / spread.sum()
-    return centre, spread @ np.square(r.logit - centre)
+    centre = dot(spread, r.logit) / spread.sum()
+    return centre, dot(spread, np.square(r.logit - centre))
 
 
 def slope_fading(r: Risks) -> float:
     """How fast the log of that information falls as the slope rises."""
     chance, (centre, information) = on_line(r, r), slope_information(r)
-    lean = r.weight * chance * (1 - chance) * (2 * chance - 1)
-    return float(lean @ (r.logit - centre) ** 3 / information)
+    lean, away = r.weight * chance * (1 - chance) * (2 * chance - 1), r.logit - centre
+    return float(dot(lean * away, np.square(away)) / information)
 
 
 def _slope(metric: Metric, r: Risks) -> Influence:
@@ -46,7 +46,7 @@ def _slope(metric: Metric, r: Risks) -> Influence:
 
 
 def shift_information(r: Risks) -> float:
-    return float(r.weight @ (expit(r.logit + r.shift) * expit(-r.logit - r.shift)))
+    return float(dot(r.weight, expit(r.logit + r.shift) * expit(-r.logit - r.shift)))
 
 
 def _intercept(metric: Metric, r: Risks) -> Influence:
@@ -55,7 +55,7 @@ def _intercept(metric: Metric, r: Risks) -> Influence:
 
 
 def _ratio(metric: Metric, r: Risks) -> Influence:
-    value, expected = metric(r), r.weight @ r.stated
+    value, expected = metric(r), dot(r.weight, r.stated)
     return lambda at: (at.hit - value * at.stated) / expected
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from hitmiss.estimate import Estimate
-from hitmiss.formulas.arrays import Floats
+from hitmiss.formulas.arrays import Floats, dot
 from hitmiss.formulas.metric import Metric
 from hitmiss.formulas.risks import (
     calibration_intercept,
@@ -37,7 +37,7 @@ def _classic(
     """The interval that papers give. It may have no width."""
     r = s.risks
     if metric is observed_expected:
-        observed = r.weight @ r.hit
+        observed = dot(r.weight, r.hit)
         error = math.sqrt(max(1 / observed - 1 / r.weight.sum(), 0)) if observed else 0
         return "Wald on the log", value * np.exp(SIGNS * z * error)
     variance = float(as_independent(influence, s.bins))
@@ -51,7 +51,7 @@ def _shifts(s: Sandwich, linear: Floats) -> Floats:
     """The changes in the intercept that move the expected positives as far as `linear` would."""
     used, tries = s.binned.weight > 0, STRETCHES * np.abs(linear).max()
     logits = s.binned.logit[used] + s.risks.shift + tries[:, None]
-    expected = np.tanh(logits / 2) @ s.binned.weight[used] / 2
+    expected = dot(np.tanh(logits / 2), s.binned.weight[used]) / 2
     moved = expected - expected[len(tries) // 2]
     return np.asarray(np.interp(linear * shift_information(s.risks), moved, tries))
 
