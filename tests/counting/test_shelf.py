@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 import hitmiss as hm
-from hitmiss.counting.rows import Settings
+from hitmiss.counting.part import count, merge
+from hitmiss.counting.rows import Coded, Rows, Settings
 from hitmiss.counting.shelf import Shelf, end_to_end
 from hitmiss.io import arrays
 
@@ -41,3 +42,14 @@ def test_batches_on_a_shelf_give_the_same_report(monkeypatch):
     whole = hm.evaluate(truth, y_score=SCORES)
     monkeypatch.setattr(arrays, "_CHUNK_ROWS", 70)
     assert hm.evaluate(truth, y_score=SCORES).to_dict() == whole.to_dict()
+
+
+@pytest.mark.parametrize("width", [1, 4])
+def test_rows_without_scores_take_no_room(width):
+    scores, settings = SCORES[:10, :width].copy(), Settings(scores=(None,) * width)
+    scores[3] = np.nan
+    rows, shelf = Rows(Coded(np.zeros(10, int), ("a",)), scores=scores), Shelf(20, settings)
+    parts = [count(rows, settings, shelf) for _ in range(2)]
+    whole = merge(parts).scores.values
+    assert np.array_equal(whole, np.tile(np.delete(scores, 3, axis=0), (2, 1)))
+    assert np.shares_memory(whole, parts[0].scores.values)

@@ -147,10 +147,11 @@ def count(rows: Rows, settings: Settings, shelf: Shelf | None = None) -> Part:
         return part
     # Copies, since a training loop reuses its buffers. Adding 0 also turns -0.0 into 0.0.
     weight = None if rows.weight is None else rows.weight + 0.0
-    room = shelf.room(rows.scores) if shelf else None
-    scores = ScoreRows(cell, np.add(rows.scores, 0.0, room, order="C"), weight, amounts)
-    missing = unscored(scores.values) if call is None else call.codes == call.values.index(None)
-    return replace(part, scores=scores.take(~missing) if missing.any() else scores)
+    scores = ScoreRows(cell, rows.scores, weight, amounts)
+    missing = unscored(rows.scores) if call is None else call.codes == call.values.index(None)
+    scores = scores.take(~missing) if missing.any() else scores
+    room = shelf.room(scores.values) if shelf else None
+    return replace(part, scores=replace(scores, values=np.add(scores.values, 0.0, room, order="C")))
 
 
 def concatenate_rows(batches: Sequence[Rows]) -> Rows:

@@ -16,8 +16,8 @@ class Shelf:
 
     def __init__(self, rows: float, settings: Settings) -> None:
         width = len(settings.scores)
-        # Narrow scores are cheap to copy, and those past the budget are soon let go of.
-        wanted = width > 2 and rows <= budget.BUDGET.most_rows(settings, sketched=False)
+        # Scores past the budget are soon let go of.
+        wanted = rows <= budget.BUDGET.most_rows(settings, sketched=False)
         self._free = np.empty((int(rows * SPARE) if wanted else 0, width))
 
     def room(self, scores: Floats) -> Floats | None:

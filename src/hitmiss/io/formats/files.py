@@ -88,6 +88,9 @@ class InputFile:
 
     def chunks(self, size: int) -> Iterator[tuple[bytes, float]]:
         """The unpacked bytes, each piece with the share of the file that has been read so far."""
+        # glibc hands freed memory back, to be faulted in again for the next piece, unless it has
+        # seen a much larger block freed. This one is never touched, so it costs nothing.
+        bytes(8 * size)
         with self._opened() as (stream, file):
             while chunk := stream.read(size):
                 yield chunk, file.tell() / max(self.size, file.tell())
