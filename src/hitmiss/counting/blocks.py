@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
+from contextvars import copy_context
 from typing import TypeVar
 
 import numpy as np
 
-from hitmiss.formulas.arrays import Floats
+from hitmiss.formulas.arrays import Floats, dot
 
 BLOCK = 1 << 16
 SMALL_BLOCK = 1 << 14  # for a formula with many temporaries, which the allocator then recycles
@@ -30,20 +31,20 @@ def row_blocks(shape: tuple[int, ...], size: int = BLOCK) -> Iterator[slice]:
 
 def by_block(formula: Callable[[slice], Floats], rows: int) -> Floats:
     """What `formula` gives for each block of rows, end to end along the last axis."""
-    first = formula(slice(0, SMALL_BLOCK))
     if rows <= SMALL_BLOCK:
-        return first
-    whole = np.empty((*first.shape[:-1], rows))
-    whole[..., :SMALL_BLOCK] = first
-    for block in blocks(range(SMALL_BLOCK, rows), SMALL_BLOCK):
+        return formula(slice(0, SMALL_BLOCK))
+    whole = np.empty((*formula(slice(0, 1)).shape[:-1], rows))
+
+    def fill(block: slice) -> None:
         whole[..., block] = formula(block)
+
+    each_block(fill, rows)
     return whole
 
 
 def weighted_sum(formula: Callable[[slice], Floats], weight: Floats) -> float:
     """Of what `formula` gives for each block of rows."""
-    parts = blocks(len(weight), SMALL_BLOCK)
-    return float(sum(np.einsum("i,i->", formula(block), weight[block]) for block in parts))
+    return float(sum(each_block(lambda at: dot(formula(at), weight[at]), len(weight))))
 
 
 def threads() -> int:
@@ -60,7 +61,17 @@ def each(work: Callable[[Job], Result], jobs: Sequence[Job], rows: int) -> list[
     from concurrent.futures import ThreadPoolExecutor
 
     with ThreadPoolExecutor(workers) as pool:
-        return list(pool.map(work, jobs))
+        contexts = [copy_context() for _ in jobs]  # so a job runs as it would on this thread
+        return list(pool.map(lambda context, job: context.run(work, job), contexts, jobs))
+
+
+def each_block(work: Callable[[slice], Result], rows: int) -> list[Result]:
+    """`work` on every block of rows. The results are in order, whatever the threads."""
+    if rows < THREADED_ROWS:
+        return [*map(work, blocks(rows, SMALL_BLOCK))]
+    # Larger blocks, since threads take turns between one step of NumPy and the next.
+    done = in_parts(lambda part: [*map(work, blocks(part, BLOCK))], rows)
+    return [result for part in done for result in part]
 
 
 def in_parts(work: Callable[[range], Result], rows: int) -> list[Result]:

@@ -1,5 +1,6 @@
 """Finding which rows fall in the same cell, and joining coded columns."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -23,7 +24,10 @@ def _dense(key: Ints, size: int) -> tuple[Ints, Ints]:
     seen = np.flatnonzero(row >= 0)
     numbers = np.empty(size, np.min_scalar_type(len(seen)))
     numbers[seen] = np.arange(len(seen), dtype=numbers.dtype)
-    return numbers.take(key), row[seen]
+    cell = np.empty(len(key), numbers.dtype)
+    for block in blocks(len(key)):  # at once, the keys would be widened to eight bytes a row
+        numbers.take(key[block], out=cell[block], mode="wrap")
+    return cell, row[seen]
 
 
 def number_cells(keys: Sequence[tuple[Ints, int]]) -> tuple[Ints, Ints]:
@@ -31,13 +35,15 @@ def number_cells(keys: Sequence[tuple[Ints, int]]) -> tuple[Ints, Ints]:
 
     Cells are in the order of their keys.
     """
-    combined, size = keys[0][0].astype(np.intp), keys[0][1]
+    most = math.prod(max(int(bound), 1) for _, bound in keys)
+    kind = np.min_scalar_type(-min(most, 2**62) - 1)
+    combined, size = keys[0][0].astype(kind), keys[0][1]
     for codes, bound in keys[1:]:
         if size * bound >= 2**62:
             numbers, sample = _dense(combined, size)
-            combined, size = numbers.astype(np.intp), len(sample)
-        combined *= bound
-        np.add(combined, codes, out=combined, dtype=np.intp, casting="unsafe")
+            combined, size = numbers.astype(kind), len(sample)
+        combined *= int(bound)
+        np.add(combined, codes, out=combined, dtype=kind, casting="unsafe")
         size *= bound
     return _dense(combined, size)
 
@@ -56,7 +62,10 @@ def concatenate(columns: Sequence[Coded]) -> Coded:
     values += sorted(value for value in distinct if isinstance(value, str))
     values += sorted(value for value in distinct if isinstance(value, tuple))
     index = {value: code for code, value in enumerate(values)}
-    return Coded(np.concatenate([column.translate(index) for column in columns]), tuple(values))
+    codes, done = np.empty(sum(len(column.codes) for column in columns), np.intp), 0
+    for column in columns:
+        codes[done : (done := done + len(column.codes))] = column.translate(index)
+    return Coded(codes, tuple(values))
 
 
 def merge_alike(mass: Mass, keys: Sequence[tuple[Ints, int]]) -> tuple[Mass, Ints]:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from hitmiss.counting.blocks import BLOCK, blocks
 from hitmiss.formulas.arrays import Bools, Floats, Ints, group_sum
 
 PerTable = Any  # a number, or for a `Stack` an array with one for each table
@@ -94,7 +95,12 @@ class Mass:
     def grouped(self, group: Ints, size: int, fold: Ints | None = None) -> "Mass":
         """Cells merged into `size` groups, which lie in `fold`."""
         if self.uniform:
-            mass = Mass.of_counts(np.bincount(group, minlength=size).astype(np.float64), fold)
+            rows = np.zeros(size)
+            for block in blocks(
+                len(group), max(BLOCK, 16 * size)
+            ):  # each is copied as it is counted
+                rows += np.bincount(group[block], minlength=size)
+            mass = Mass.of_counts(rows, fold)
         else:
             mass = Mass.of_sums([group_sum(group, values, size) for values in self.sums], fold)
         return mass.holding({r: group_sum(group, own, size) for r, own in self.amounts.items()})

@@ -15,7 +15,8 @@ from hitmiss.results.comparison import Change, Changes
 
 def _totals(group: Ints, size: int, was: Bools, now: Bools, mass: Mass) -> Floats:
     """(2, size, 4): rows and weight that stayed wrong, were fixed, broke and stayed right."""
-    cells = mass.grouped(group.astype(np.intp) * 4 + (was * np.uint8(2) + now), size * 4)
+    narrow = group.astype(np.min_scalar_type(size * 4))
+    cells = mass.grouped(narrow * 4 + (was * np.uint8(2) + now), size * 4)
     return np.reshape([cells.rows, cells.weight], (2, size, 4))
 
 
@@ -42,7 +43,7 @@ def _by_label(old: LabelSets, new: LabelSets) -> list[Change]:
 
 
 def _whole(was: Bools, now: Bools, mass: Mass) -> Change:
-    return _grouped(np.zeros(len(was), np.intp), 1, was, now, mass)[0]
+    return _grouped(np.zeros(len(was), np.uint8), 1, was, now, mass)[0]
 
 
 def _named(names: Sequence[str], changes: Sequence[Change]) -> dict[str, Change]:
@@ -59,7 +60,7 @@ def changes(
     if isinstance(old, LabelSets) and isinstance(new, LabelSets):
         classes = _by_label(old, new)
     else:
-        classes = _grouped(old.truth.astype(np.intp), len(labels), was, now, mass)
+        classes = _grouped(old.truth, len(labels), was, now, mass)
     slices = {
         column: _named(cut.names, _grouped(cut.codes, len(cut.names), was, now, mass))
         for column, cut in slicings.items()

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from hitmiss.counting.blocks import each
 from hitmiss.counting.cells import number_cells
 from hitmiss.counting.mass import Mass
 from hitmiss.counting.part import concatenate_rows, mass_of
@@ -44,8 +45,8 @@ def joined(tables: Sequence[JointTable], settings: Settings) -> JointTable:
     columns = zip(*(table.models for table in tables), strict=True)
     few = sum(map(len, tables)) <= MOST_ROWS and all(table.mass is None for table in tables)
     if few or _has_scores(tables[0]):
-        rows = concatenate_rows(next(columns))
-        return JointTable((rows, *(_sharing(concatenate_rows(own), rows.truth) for own in columns)))
+        first, *others = each(concatenate_rows, list(columns), sum(map(len, tables)))
+        return JointTable((first, *(_sharing(rows, first.truth) for rows in others)))
     mass = Mass.joined([t.mass or mass_of(t.models[0], settings) for t in tables])
     first, *others = (concatenate_rows([replace(r, weight=None) for r in own]) for own in columns)
     coded = [column for rows in (first, *others) for column in (rows.truth, rows.pred) if column]

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
+from operator import or_
 from typing import NamedTuple
 
 import numpy as np
@@ -126,10 +128,9 @@ class PairedTests:
 
     def unmatched_scores(self, name: str) -> str | None:
         """Why a challenger's scores cannot be paired, where both models have some."""
-        usable = np.array([self.models[run].resolved.usable for run in self.runs(name)])
-        if not (
-            usable.any(axis=1).all() and (rows := int((usable != usable[0]).any(axis=0).sum()))
-        ):
+        usable = [self.models[run].resolved.usable for run in self.runs(name)]
+        rows = int(np.count_nonzero(reduce(or_, (own != usable[0] for own in usable[1:]))))
+        if not (rows and all(own.any() for own in usable)):
             return None
         some = "one of the two models has" if len(usable) == 2 else "some of the runs have"
         return f"only {some} a score for {counted(rows, 'row')}"

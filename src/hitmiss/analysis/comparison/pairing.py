@@ -11,6 +11,7 @@ from hitmiss.advice import option
 from hitmiss.analysis.comparison.joint import JointTable, joined, tidied
 from hitmiss.analysis.comparison.paired import PairedModel, interpreted, with_same_classes
 from hitmiss.analysis.comparison.spans import anchors, on_same_stretches
+from hitmiss.counting.blocks import each
 from hitmiss.counting.mass import Mass
 from hitmiss.counting.rows import COST_ROLES, Coded, Groupings, Rows, Settings, Value
 from hitmiss.engines.accumulator import (
@@ -76,8 +77,8 @@ def _borrows_scores(own: Source, sources: Sources, one_table: bool) -> bool:
 def _true_labels(rows: Rows, settings: Settings, meaning: Meaning) -> dict[Value, dict[str, int]]:
     """For each truth as typed, its labels and their classes. One file's 1.0 is another's 1."""
     typed = rows.truth.values
-    each = Rows(Coded(np.arange(len(typed)), typed), rows.pred and rows.pred.take(slice(0)))
-    truth = split_cells([each], settings)[0].truth
+    once = Rows(Coded(np.arange(len(typed)), typed), rows.pred and rows.pred.take(slice(0)))
+    truth = split_cells([once], settings)[0].truth
     names = {label: label for label in distinct_labels(truth)}
     if meaning.families:
         known, family = list(meaning.families.family), meaning.families.family
@@ -155,13 +156,13 @@ class JointCounter(Accumulator[PairedRows, PairedModels]):
         for role in ("weight", "cluster"):
             first, *others = self.holders[role]
             for at in others:
-                ours, theirs = (getattr(chunks[each].rows, role) for each in (first, at))
+                ours, theirs = (getattr(chunks[one].rows, role) for one in (first, at))
                 # One file may have kept a weight in single precision.
                 same = np.isclose(ours, theirs, 1e-6, 0) if role == "weight" else ours == theirs
                 yield Mismatch(role, (first, at)), np.flatnonzero(~same)
         for role, (first, *others) in self.payers.items():
             for at in others:
-                ours, theirs = (chunks[each].rows.amounts[role] for each in (first, at))
+                ours, theirs = (chunks[one].rows.amounts[role] for one in (first, at))
                 yield (
                     Mismatch("cost", (first, at)),
                     np.flatnonzero(~np.isclose(ours, theirs, 1e-6, 0)),
@@ -228,11 +229,16 @@ class JointCounter(Accumulator[PairedRows, PairedModels]):
         if not state.tables:
             with about(self.names[0]):
                 ledgers[0].merged()  # which says why no rows are left
-        table, models = joined(state.tables, self.settings), {}
+        table = joined(state.tables, self.settings)
         shared = table.models[0]
-        for name, own, ledger in zip(self.names, table.models, self._shared(ledgers), strict=True):
+
+        def model(job: tuple[str, Rows, Ledger]) -> tuple[str, PairedModel]:
+            name, own, ledger = job
             rows = replace(own, weight=shared.weight, cluster=shared.cluster, by={})
-            models[name] = interpreted(name, rows, table.mass, ledger)
+            return name, interpreted(name, rows, table.mass, ledger)
+
+        jobs = list(zip(self.names, table.models, self._shared(ledgers), strict=True))
+        models = dict(each(model, jobs, len(table)))
         if state.mismatches:
             meaning = models[self.names[0]].counted.meaning
             pairs = zip(table.models, ledgers, strict=True)

@@ -9,11 +9,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from hitmiss.counting.blocks import SMALL_BLOCK, blocks
+from hitmiss.counting.blocks import each_block
 from hitmiss.counting.mass import Mass
 from hitmiss.counting.tables import Scored
 from hitmiss.estimate import Estimate
-from hitmiss.formulas.arrays import Floats, Ints, divide, group_sum
+from hitmiss.formulas.arrays import Floats, Ints, divide, dot, group_sum
 from hitmiss.formulas.calibration import ECE_BINS, debiased_ece, ece, ece_bin
 from hitmiss.formulas.metric import Metric
 from hitmiss.measures.calibration.groups import OUTCOMES, Probabilities
@@ -72,11 +72,13 @@ def _rows(scored: Scored, cells: slice) -> tuple[Ints, Floats]:
 
 def _signs(scored: Scored) -> Floats:
     """The sign of each bin's gap, nearer 0 where that is unsure."""
-    totals, squares = np.zeros((2, ECE_BINS))
-    for cells in blocks(len(scored.hit), SMALL_BLOCK):
+
+    def sums(cells: slice) -> list[Floats]:
         place, gap = _rows(scored, cells)
-        totals += group_sum(place, gap * scored.mass.weight[cells], ECE_BINS)
-        squares += group_sum(place, gap * gap * scored.mass.square[cells], ECE_BINS)
+        terms = gap * scored.mass.weight[cells], gap * gap * scored.mass.square[cells]
+        return [group_sum(place, term, ECE_BINS) for term in terms]
+
+    totals, squares = np.sum(each_block(sums, len(scored.hit)), axis=0)
     return np.array([*map(math.erf, np.nan_to_num(divide(totals, np.sqrt(2 * squares))))])
 
 
@@ -89,20 +91,23 @@ def contrasts(metrics: Metrics, was: Probabilities, now: Probabilities, mass: Ma
     # By the two models' bins: the mean product of the signs that their gaps may truly have.
     agree = np.outer(before, after)
     np.fill_diagonal(agree, 1 - np.abs(before - after))
-    change, apart, shared = np.empty(len(own)), 0.0, 0.0
-    for cells in blocks(len(own), SMALL_BLOCK):
+    change = np.empty(len(own))
+
+    def fill(cells: slice) -> tuple[float, float]:
         (bin_was, gap_was), (bin_now, gap_now) = _rows(was.scored, cells), _rows(now.scored, cells)
         change[cells] = (
             np.sign(after)[bin_now] * gap_now - np.sign(before)[bin_was] * gap_was - plain
         )
         both = gap_was * gap_now * agree.take(bin_was * ECE_BINS + bin_now)
-        apart += np.einsum("i,i->", gap_was**2 + gap_now**2, own.square[cells])
-        shared += np.einsum("i,i->", both, own.square[cells])
+        return dot(gap_was**2 + gap_now**2, own.square[cells]), dot(both, own.square[cells])
+
+    apart, shared = np.sum(each_block(fill, len(own)), axis=0)
     # The signs of small gaps are luck, so the variance is at least its mean over likely signs.
     likely, total = apart - 2 * shared - plain**2 * own.square.sum(), own.weight.sum()
     seen = sum_of_squares(change, own)
     change *= (math.sqrt(max(likely / seen, 1)) if seen else 1) / total
-    influence = change.reshape(-1, len(mass)).sum(axis=0)  # a pool holds each row often
+    # A pool holds each row often.
+    influence = change if len(own) == len(mass) else change.reshape(-1, len(mass)).sum(axis=0)
     centre, found = plain - _biases(now)[1] + _biases(was)[1], Contrasts()
     alone = float(apart / total**2 / 2)
     for metric in metrics:

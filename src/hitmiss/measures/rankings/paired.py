@@ -11,7 +11,7 @@ from functools import partial
 
 import numpy as np
 
-from hitmiss.counting.blocks import SMALL_BLOCK, blocks, by_block, each, weighted_sum
+from hitmiss.counting.blocks import by_block, each, each_block, weighted_sum
 from hitmiss.counting.mass import Mass
 from hitmiss.counting.ranks import tabulate
 from hitmiss.counting.tables import Scored
@@ -83,6 +83,18 @@ def _add_class(sums: dict[Metric, _Sum], old: Scored, new: Scored) -> None:
     sizes = np.nan_to_num(sides.weight * divide(sides.weight, sides.square))
     thinner = int(np.where(sizes > 0, sizes, np.inf).argmin())
     entries, tables = zip(*each(by_score, [old, new], len(old.hit)), strict=True)
+
+    def add(
+        shares: dict[Metric, float], change: float, was: Floats, now: Floats, at: slice
+    ) -> None:
+        influence = now.take(entries[1][at]) - was.take(entries[0][at])
+        if sizes[thinner] < 1.5:  # a lone row has no spread, so all that it shows may be chance
+            influence += change * (old.hit[at] != bool(thinner)) / sides.weight[thinner]
+        for metric, share in shares.items():
+            sums[metric].influence[at] += share * old.if_known(influence, at)
+            if metric.average == "weighted":  # the supports are drawn by chance too
+                sums[metric].influence[at] += change * old.hit[at]
+
     for base in {metric.base or metric for metric in sums}:
         (was, before), (now, after) = each(partial(_influence, base), tables, len(old.hit))
         if math.isnan(change := now - was):
@@ -105,14 +117,7 @@ def _add_class(sums: dict[Metric, _Sum], old: Scored, new: Scored) -> None:
             sums[metric].total += share
             sums[metric].alone += share**2 * alone
             sums[metric].leaning.append((old, not thinner, share / sides.weight[thinner]))
-        for at in blocks(len(old.hit), SMALL_BLOCK):
-            influence = after.take(entries[1][at]) - before.take(entries[0][at])
-            if sizes[thinner] < 1.5:  # a lone row has no spread, so all that it shows may be chance
-                influence += change * (old.hit[at] != bool(thinner)) / sides.weight[thinner]
-            for metric, share in shares.items():
-                sums[metric].influence[at] += share * old.if_known(influence, at)
-                if metric.average == "weighted":  # the supports are drawn by chance too
-                    sums[metric].influence[at] += change * old.hit[at]
+        each_block(partial(add, shares, change, before, after), len(old.hit))
         del before, after  # ahead of the next metric's
 
 
