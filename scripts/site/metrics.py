@@ -37,7 +37,7 @@ def other_names():
         # Main entries of the index come first in a search.
         own = [word for words in names.values() for word in words.split(", ")]
         index = ["```{eval-rst}", ".. index::", *(f"   ! single: {word}" for word in own), "```\n"]
-        parts += [*index, f"### {field}\n"]
+        parts += [f"### {field}\n", *index]
         parts += ["| their word | ours | meaning |", "|---|---|---|", *rows, ""]
     return "\n".join(parts)
 
