@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -51,13 +52,16 @@ def number_cells(keys: Sequence[tuple[Ints, int]]) -> tuple[Ints, Ints]:
 def pruned(column: Coded) -> Coded:
     """The column without its unused values."""
     codes, sample = _dense(column.codes, len(column.values))
-    used = column.codes[sample].tolist()
-    return Coded(codes.astype(np.intp), tuple(column.values[code] for code in used))
+    values = column.values
+    if len(sample) < len(values):
+        values = tuple(map(values.__getitem__, column.codes[sample].tolist()))
+    return Coded(codes.astype(np.intp), values)
 
 
 def concatenate(columns: Sequence[Coded]) -> Coded:
     """Columns end to end. Values are sorted, so that the order of the columns leaves no trace."""
-    distinct = set[Value]().union(*(column.values for column in columns))
+    # Unlike a set, this keeps the runs that are in order already, which makes sorting quick.
+    distinct = dict.fromkeys(chain.from_iterable(column.values for column in columns))
     values: list[Value] = [None] * (None in distinct)
     values += sorted(value for value in distinct if isinstance(value, str))
     values += sorted(value for value in distinct if isinstance(value, tuple))

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from itertools import repeat
 from typing import Any, Literal
 
 import numpy as np
@@ -40,7 +41,7 @@ class Coded:
 
     def translate(self, table: Mapping[Any, int]) -> Ints:
         """Each row's entry in `table`, or -1."""
-        return np.array([table.get(value, -1) for value in self.values], np.intp)[self.codes]
+        return np.fromiter(map(table.get, self.values, repeat(-1)), np.intp)[self.codes]
 
 
 @dataclass(frozen=True)

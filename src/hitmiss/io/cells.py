@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Hashable, Iterable, Sequence
 from decimal import Decimal
 from functools import lru_cache
+from itertools import accumulate, pairwise
 from typing import Any, TypeVar
 
 import numpy as np
@@ -180,10 +181,10 @@ def label_sets(array: pa.Array, bracketed: bool = False) -> tuple[Codes, tuple[V
     offsets = np.concatenate([[0], np.cumsum(lengths)]) * 4
     buffers = [None, pa.py_buffer(offsets), pa.py_buffer(item_codes.astype(np.int32))]
     keys = pc.dictionary_encode(pa.Array.from_buffers(pa.large_binary(), len(array), buffers))
-    sets = [
-        tuple(name for code in np.frombuffer(key, np.int32).tolist() if (name := names[code]))
-        for key in keys.dictionary.to_pylist()
-    ]
+    distinct = keys.dictionary.to_pylist()
+    labels = np.array(names, object)[np.frombuffer(b"".join(distinct), np.int32)].tolist()
+    bounds = pairwise(accumulate((len(key) // 4 for key in distinct), initial=0))
+    sets = [tuple(filter(None, labels[start:end])) for start, end in bounds]
     if not array.null_count:
         return merged(to_numpy(keys.indices), sets)
     return merged(np.where(nulls(array), len(sets), to_numpy(keys.indices)), [*sets, None])

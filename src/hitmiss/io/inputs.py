@@ -7,6 +7,7 @@ from contextlib import suppress
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -85,6 +86,7 @@ class Input:
         self.key = key
         self._texts: dict[str, Coded] = {}
         self._lists: dict[str, bool] = {}
+        self._sets: dict[tuple[str, int | None], list[tuple[str, ...]]] = {}
         self._numbers: dict[str, Floats | None] = {}
 
     @cached_property
@@ -116,7 +118,7 @@ class Input:
         empty = dict.fromkeys(self.columns, pa.nulls(sample.rows, pa.string()))
         other = copy(self)
         other.head = sample._replace(columns=empty | dict(sample.columns))
-        other._texts, other._lists, other._numbers = {}, {}, {}
+        other._texts, other._lists, other._sets, other._numbers = {}, {}, {}, {}
         return other
 
     def texts(self, column: str) -> Coded:
@@ -139,6 +141,11 @@ class Input:
 
     def sets(self, column: str, rows: int | None = None) -> list[tuple[str, ...]]:
         """The distinct lists in the first rows of a column."""
+        if (column, rows) not in self._sets:
+            self._sets[column, rows] = self._split(column, rows)
+        return self._sets[column, rows]
+
+    def _split(self, column: str, rows: int | None) -> list[tuple[str, ...]]:
         _, sets = cells.label_sets(self.head.columns[column][:rows])
         joined = [cell for cell in sets if isinstance(cell, str)]
         mark = cells.separator_in(joined, [s[0] for s in sets if isinstance(s, tuple) and s])
@@ -148,7 +155,7 @@ class Input:
 
     def listed_labels(self, column: str) -> list[str]:
         """The distinct labels in those lists."""
-        return list(dict.fromkeys(label for labels in self.sets(column) for label in labels))
+        return list(dict.fromkeys(chain.from_iterable(self.sets(column))))
 
     def numbers(self, column: str) -> Floats | None:
         """The first rows of a column as a matrix, if they are all numbers or lists of them."""

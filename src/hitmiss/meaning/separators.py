@@ -5,9 +5,13 @@ One batch cannot tell whether "deep learning" is two labels, so until then the c
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, repeat
 
-from hitmiss.counting.rows import Coded, Rows, Settings, Value
-from hitmiss.io.cells import merged, separator_in, split_labels
+import numpy as np
+
+from hitmiss.counting.rows import Coded, Rows, Settings
+from hitmiss.io.cells import label_text, merged, separator_in
+from hitmiss.io.sets import with_sets
 
 
 @dataclass(frozen=True)
@@ -24,19 +28,20 @@ class Separators:
         """None if no cell is left to split."""
         if not settings.multilabel:
             return None
-        truths = {value for rows in batches for value in rows.truth.values}
-        preds = {value for rows in batches if rows.pred for value in rows.pred.values}
-        if not any(isinstance(value, str) for value in truths | preds):
+        truths, true_sets = _texts_and_sets([rows.truth for rows in batches])
+        preds, pred_sets = _texts_and_sets([rows.pred for rows in batches if rows.pred])
+        if not (truths or preds):
             return None
         declared = frozenset(settings.labels or ())
-        marks = [_separator(values, declared) for values in (truths, preds)]
+        joined = _without(truths, declared)
+        marks = _separator(joined, true_sets), _separator(_without(preds, declared), pred_sets)
+        single = declared.union(*true_sets)
         # Words that recur in a model's refusals are no sign that spaces separate labels.
-        single = declared.union(*(value for value in truths if isinstance(value, tuple)))
-        listing = any(len(single.intersection(v.split())) > 1 for v in preds if isinstance(v, str))
-        spaced = (marks[0] == " " or listing) and set(marks) <= {" ", ""}
+        listing = (len(single.intersection(cell.split())) > 1 for cell in preds)
+        spaced = set(marks) <= {" ", ""} and (marks[0] == " " or any(listing))
         truth, pred = (" " if spaced else mark.strip() for mark in marks)
-        joined = [value for value in truths if isinstance(value, str) and value not in declared]
-        known = single.union(split_labels(truth.join(joined), truth) if truth else joined)
+        labels = filter(None, map(label_text, set(_pieces(joined, truth)))) if truth else joined
+        known = single.union(labels)
         return cls(truth, pred, declared, known)
 
     def split(self, rows: Rows) -> Rows:
@@ -50,17 +55,32 @@ def split_cells(batches: Sequence[Rows], settings: Settings) -> list[Rows]:
     return [separators.split(rows) if separators else rows for rows in batches]
 
 
-def _separator(values: Collection[Value], known: Collection[str]) -> str:
-    joined = [value for value in values if isinstance(value, str) and value not in known]
-    alone = [value[0] for value in values if isinstance(value, tuple) and len(value) == 1]
-    return separator_in(joined, alone)
+def _texts_and_sets(columns: Sequence[Coded]) -> tuple[list[str], list[tuple[str, ...]]]:
+    """The distinct cells that are still text, and all that are sets."""
+    values = list(chain.from_iterable(column.values for column in columns))
+    texts = list(dict.fromkeys([value for value in values if isinstance(value, str)]))
+    return texts, [value for value in values if isinstance(value, tuple)]
 
 
-def _set(cell: Value, separator: str, known: Collection[str]) -> Value:
-    if not isinstance(cell, str):
-        return cell
-    return (cell,) if cell in known else tuple(sorted(set(split_labels(cell, separator))))
+def _without(cells: list[str], known: Collection[str]) -> list[str]:
+    return [cell for cell in cells if cell not in known] if known else cells
+
+
+def _separator(joined: Sequence[str], sets: Sequence[tuple[str, ...]]) -> str:
+    return separator_in(joined, [labels[0] for labels in sets if len(labels) == 1])
+
+
+def _pieces(cells: list[str], separator: str) -> list[str]:
+    return separator.join(cells).split(separator) if separator and cells else cells
 
 
 def _sets(column: Coded, separator: str, known: Collection[str]) -> Coded:
-    return Coded(*merged(column.codes, (_set(cell, separator, known) for cell in column.values)))
+    values = tuple([(v,) if isinstance(v, str) and v in known else v for v in column.values])
+    places = [at for at, value in enumerate(values) if isinstance(value, str)]
+    cells = [value for value in values if isinstance(value, str)]
+    if not cells:
+        return Coded(*merged(column.codes, values))
+    marks = map(str.count, cells, repeat(separator)) if separator else repeat(0)
+    sizes = np.fromiter(marks, np.intp, len(cells)) + 1
+    pieces = _pieces(cells, separator)
+    return with_sets(Coded(column.codes, values), places, pieces, sizes, label_text)

@@ -13,6 +13,7 @@ from hitmiss.io import cells
 from hitmiss.io.buffers import from_lengths, from_numpy, holds_lists, to_numpy, unpacked
 from hitmiss.io.inputs import InputBatch
 from hitmiss.io.numerals import Where, looks_missing, widened
+from hitmiss.io.sets import lists_as_sets
 from hitmiss.schema import votes
 from hitmiss.schema.roles import RoleColumns
 from hitmiss.schema.spelling import as_number, spelling
@@ -39,9 +40,8 @@ def labels(batch: InputBatch, role: RoleColumns) -> Coded:
     if role.voted:
         return votes.majority(ballots(batch, role), role.form == "exact_vote")
     if role.form == "lists":
-        codes, sets = cells.label_sets(batch.columns[role.columns[0]], role.bracketed)
-        ordered = [tuple(sorted(set(s))) if isinstance(s, tuple) else s for s in sets]
-        return Coded(*cells.merged(codes, ordered))
+        column = batch.columns[role.columns[0]]
+        return lists_as_sets(Coded(*cells.label_sets(column, role.bracketed)))
     flags, missing, unknown = flag_matrix(batch, role)
     if unknown is None:
         coded = _patterns(flags, role.labels)

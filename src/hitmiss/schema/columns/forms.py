@@ -126,7 +126,8 @@ class Forms:
                 self.true = self.true._replace(form="one_hot", unknown=())
             self.labels = self.labels or self.true.labels
         else:
-            self._check_not_sequences()
+            if not self._roles.request.multilabel:
+                self._check_not_sequences()
             self.true = self._as_lists(true)
         if pred and other == "flags":
             self.pred = pred._replace(form="flags", labels=self._flag_labels(pred, "pred"))
@@ -147,7 +148,7 @@ class Forms:
         table = self._inputs[self.true.input]
         lists = table.sets(self.true.columns[0], 100)
         repeating = sum(len(set(labels)) < len(labels) for labels in lists)
-        if 2 * repeating > len(lists) and not self._roles.request.multilabel:
+        if 2 * repeating > len(lists):
             raise InputError(
                 f"the lists in {table.name} repeat their labels, so they look like batches or "
                 "sequences, not sets.\nJoin them end to end, as numpy.concatenate does, or use "
