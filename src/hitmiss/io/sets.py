@@ -1,7 +1,8 @@
 """Lists of labels as sets. Only distinct labels are read and compared in Python."""
 
-from collections.abc import Callable, Sequence
-from itertools import chain, pairwise
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain, count, pairwise
 
 import numpy as np
 
@@ -12,19 +13,19 @@ from hitmiss.io.cells import merged
 _LEADING = 3  # labels, by which the sets are put in order
 
 
-def _ranks(pieces: Sequence[str], read: Callable[[str], str | None]) -> tuple[Ints, list[str]]:
+def _ranks(pieces: Iterable[str], read: Callable[[str], str | None]) -> tuple[Ints, list[str]]:
     """Each piece's label, as an index into the sorted labels. A blank piece has 0."""
-    label = {piece: read(piece) or "" for piece in set(pieces)}
-    names = sorted({"", *label.values()})
-    place = {name: at for at, name in enumerate(names)}
-    rank = {piece: place[name] for piece, name in label.items()}
-    return np.fromiter(map(rank.__getitem__, pieces), np.int64, len(pieces)), names
+    seen: dict[str, int] = defaultdict(count().__next__)
+    codes = np.fromiter(map(seen.__getitem__, pieces), np.int32)
+    labels = [read(piece) or "" for piece in seen]
+    rank = {name: at for at, name in enumerate(sorted({"", *labels}))}
+    return np.array([rank[label] for label in labels], np.int32)[codes], list(rank)
 
 
 def with_sets(
     column: Coded,
     places: Sequence[int],
-    pieces: Sequence[str],
+    pieces: Iterable[str],
     sizes: Ints,
     read: Callable[[str], str | None] = str,
 ) -> Coded:
@@ -45,7 +46,8 @@ def with_sets(
     order = np.lexsort([ranks[np.where(k < sizes, starts + k, -1)] for k in range(_LEADING)][::-1])
     ends = np.cumsum(sizes[order])
     taken = np.repeat(bounds[1:][order] - ends, sizes[order]) + np.arange(len(keys))
-    labels = tuple(np.array(names, object)[ranks[taken]].tolist())
+    labels = tuple(np.array(names, object)[ranks[taken]])
+    del keys, taken
     rest = np.delete(np.arange(len(column.values)), at := np.array(places))
     values: list[Value] = [column.values[code] for code in rest.tolist()]
     values += [labels[start:end] for start, end in pairwise([0, *ends.tolist()])]
@@ -58,4 +60,4 @@ def lists_as_sets(column: Coded) -> Coded:
     """With the labels of each list sorted, and none of them twice."""
     lists = {at: value for at, value in enumerate(column.values) if isinstance(value, tuple)}
     sizes = np.fromiter(map(len, lists.values()), np.intp)
-    return with_sets(column, list(lists), list(chain.from_iterable(lists.values())), sizes)
+    return with_sets(column, list(lists), chain.from_iterable(lists.values()), sizes)

@@ -3,7 +3,7 @@
 One batch cannot tell whether "deep learning" is two labels, so until then the cell stays text.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, repeat
 
@@ -70,8 +70,8 @@ def _separator(joined: Sequence[str], sets: Sequence[tuple[str, ...]]) -> str:
     return separator_in(joined, [labels[0] for labels in sets if len(labels) == 1])
 
 
-def _pieces(cells: list[str], separator: str) -> list[str]:
-    return separator.join(cells).split(separator) if separator and cells else cells
+def _pieces(cells: list[str], separator: str) -> Iterable[str]:
+    return chain.from_iterable(map(str.split, cells, repeat(separator))) if separator else cells
 
 
 def _sets(column: Coded, separator: str, known: Collection[str]) -> Coded:
