@@ -1,6 +1,6 @@
 """How often the intervals of the fairness summaries, and of ratios to a group, hold the truth.
 
-python -m benchmarks.decisions.fairness [--times N] [--seed N] [--speed]
+python -m benchmarks.decisions.fairness [--times N] [--seed N] [--verdicts N] [--speed]
 """
 
 import argparse
@@ -12,6 +12,7 @@ from scipy.special import ndtr
 
 import hitmiss as hm
 from hitmiss.analysis.counted import CountedModel
+from hitmiss.analysis.fairness import words
 from hitmiss.analysis.fairness.audit import RATES
 from hitmiss.analysis.fairness.groups import Cohorts
 from hitmiss.analysis.fairness.summaries import summary
@@ -23,6 +24,7 @@ from hitmiss.stats.design import Level
 
 RUNS = {2: 150, 10: 30, 50: 15}  # by number of groups; as many again have a gap
 CLEARED, FLAGGED = 0.15, 0.7  # the mean probability of each kind of row
+OTHERS = ("accuracy", "f1", "roc_auc", "brier")
 TOGETHER = 0.3  # the share of a row's luck that is its cluster's
 
 
@@ -43,7 +45,13 @@ class Population:
         step = np.linspace(0, 1, self.groups) * self.gap
         recall, fpr, share = 0.6 + 0.25 * step, self.fpr * (1 + step), self.prevalence
         flagged = share * recall + (1 - share) * fpr
+        on_hits = recall * (1 - FLAGGED) ** 2 + (1 - recall) * (1 - CLEARED) ** 2
+        on_others = fpr * FLAGGED**2 + (1 - fpr) * CLEARED**2
         return {
+            "accuracy": share * recall + (1 - share) * (1 - fpr),
+            "f1": 2 * share * recall / (share + flagged),
+            "roc_auc": (1 + recall - fpr) / 2,
+            "brier": share * on_hits + (1 - share) * on_others + 0.1**2 / 3,
             "flagged": flagged,
             "recall": recall,
             "fpr": fpr,
@@ -95,10 +103,14 @@ SETTINGS = {
 }
 
 
+def sampled(world, rng):
+    model = CountedModel.of(hm.Tally(**world.draw(rng)).ledger.merged())
+    return Cohorts.of(model, *slicings_of(model).values(), Level())
+
+
 def outcomes(world, rng):
     """For each interval that one sample gives, its name and whether it holds the truth."""
-    model = CountedModel.of(hm.Tally(**world.draw(rng)).ledger.merged())
-    groups = Cohorts.of(model, *slicings_of(model).values(), Level())
+    groups = sampled(world, rng)
     for name, parity in PARITIES.items():
         if (found := summary(parity, groups).estimate).high is not None:
             yield name, found.low - 1e-12 <= world.truth(parity) <= found.high + 1e-12
@@ -119,6 +131,42 @@ def simulated(world, runs, seed=0):
     """The outcomes of so many samples."""
     rng = np.random.default_rng([seed, world.groups, world.gap])
     return [outcome for _ in range(runs) for outcome in outcomes(world, rng)]
+
+
+def false_gaps(world, rng):
+    """Whether any summary's interval leaves out 0, and whether the verdict names a gap."""
+    groups = sampled(world, rng)
+    found = {p: summary(p, groups) for p in PARITIES.values() if not p.as_ratio}
+    alone = any(own.estimate.low for own in found.values())
+    return alone, "gaps are shown" in words.verdict("group", groups, found)
+
+
+def other_ratios(world, rng):
+    """Whether each ratio of a metric that is none of the five rates holds the truth."""
+    (slices,) = hm.evaluate(**world.draw(rng), versus="g0000", metrics=OTHERS).slices.values()
+    for at in range(1, world.groups):
+        for name in OTHERS:
+            own, base = world.rates()[name][[at, 0]]
+            if (found := slices[f"g{at:04}"].ratios[name]).high is not None:
+                yield name, found.low <= own / base <= found.high
+
+
+def verdicts(runs, seed, match):
+    print("setting", "some interval", "verdict", *OTHERS, sep=" | ")
+    rng, alarms, ratios = np.random.default_rng(seed), [], []
+
+    def show(name, alarms, ratios):
+        shares = (f"{share:.1%}" for share in np.mean(alarms, axis=0))
+        print(name, *shares, *(coverage(ratios, [own]) for own in OTHERS), sep=" | ", flush=True)
+
+    for name, world in SETTINGS.items():
+        if match not in name:
+            continue
+        worlds = [replace(world, groups=(2, 2, 2, 3, 5)[run % 5]) for run in range(runs)]
+        alarms.append([false_gaps(own, rng) for own in worlds])
+        ratios.append([x for own in worlds[::3] for x in other_ratios(replace(own, gap=True), rng)])
+        show(name, alarms[-1], ratios[-1])
+    show("all", np.concatenate(alarms), [x for own in ratios for x in own])
 
 
 def coverage(found, names):
@@ -143,9 +191,14 @@ def main():
     parser.add_argument("--times", type=int, default=1, help="multiplies the numbers of runs")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--speed", action="store_true")
+    parser.add_argument("--verdicts", type=int, help="samples, for false gaps and other ratios")
+    parser.add_argument("--match", default="", help="verdicts only where the name holds this")
     given = parser.parse_args()
     if given.speed:
         speed()
+        return
+    if given.verdicts:
+        verdicts(given.verdicts, given.seed, given.match)
         return
     print("setting", *(f"{groups} groups" for groups in RUNS), "versus", sep=" | ")
     every = []

@@ -207,6 +207,15 @@ def test_declining_to_answer_cannot_close_a_gap():
     assert report.checks[0].value == pytest.approx(0.2)
 
 
+def test_the_verdict_allows_for_testing_several_summaries():
+    report = against_a(table(a=(60, 40, 40, 360), b=(75, 40, 25, 360)))
+    assert report["equal_opportunity_difference"].low > 0
+    assert "no gap is shown" in report.verdict
+    assert "a gap in equal opportunity or equalised odds may be chance" in report.verdict
+    report = against_a(table(a=(60, 40, 40, 360), b=(80, 40, 20, 360)))
+    assert "gaps are shown in equal opportunity and equalised odds" in report.verdict
+
+
 def test_verdict_text_page_and_saved_result(tmp_path):
     report = against_a(table(a=(30, 20, 40, 110), **{"<b>": (60, 45, 20, 75)}))
     assert "The clearest is in the share flagged: 0.525 for '<b>' against 0.250" in report.verdict

@@ -1,5 +1,6 @@
 """The named summaries of one slicing, and gates on them."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from hitmiss.stats import design
 from hitmiss.stats.largest_gap import GroupRates, LargestGap, largest_gap, strict_confidence
 
 FEWEST_ROWS = 10  # behind each group's rate, for a gate to go by the value alone
+WEIGHTED_CAUTION = 3  # far out in the tail, intervals on uneven weights miss too often
 
 
 class GroupSummary(NamedTuple):
@@ -65,6 +67,18 @@ def summary(parity: Parity, groups: Cohorts, at_worst: bool = False) -> GroupSum
     if reason := design.withheld(groups.model.cells.mass):
         return GroupSummary(Estimate(value, reason=reason), gaps)
     return GroupSummary(Estimate(value, low, high, groups.method("MOVER over all pairs")), gaps)
+
+
+def shown_together(
+    tested: Mapping[Parity, GroupSummary], groups: Cohorts
+) -> dict[Metric, LargestGap]:
+    """The rates whose gaps are still above 0 when all of them share one chance of a false gap."""
+    rates = {rate for parity in tested for rate in parity.rates}
+    alone = (rate for own in tested.values() for rate, gap in own.gaps.items() if gap.low > 0)
+    shares = len(rates) * (WEIGHTED_CAUTION if groups.model.cells.mass.weighted else 1)
+    strict = {rate: _rates(groups, rate, shares) for rate in dict.fromkeys(alone)}
+    gaps = {rate: largest_gap(own, own, ratio=False) for rate, own in strict.items()}
+    return {rate: gap for rate, gap in gaps.items() if gap.low > 0}
 
 
 def _too_small(parity: Parity, groups: Cohorts) -> str | None:

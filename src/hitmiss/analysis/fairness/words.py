@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from hitmiss.analysis.fairness.groups import Cohorts
-from hitmiss.analysis.fairness.summaries import GroupSummary, group_name
+from hitmiss.analysis.fairness.summaries import GroupSummary, group_name, shown_together
 from hitmiss.analysis.selection import obstacle
 from hitmiss.errors import joined, quoted
 from hitmiss.measures.parity import PARITIES, Parity, rate_title
@@ -20,21 +20,28 @@ def verdict(column: str, groups: Cohorts, found: Mapping[Parity, GroupSummary]) 
         reason = next(iter(differences.values())).estimate.reason
         return f"{opening}, no gap between the groups could be tested: {reason}."
     others = [parity.title for parity in differences if parity not in tested]
-    untested = f" Not tested: {joined(others)}." if others else ""
-    if not (shown := [parity for parity, own in tested.items() if own.estimate.low]):
+    gaps = shown_together(tested, groups)
+    shown = [parity for parity in tested if gaps.keys() & parity.rates]
+    alone = [p.title for p, own in tested.items() if own.estimate.low and p not in shown]
+    rest = (
+        f" With {len(tested)} summaries, a gap in {joined(alone, 'or')} may be chance."
+        if alone
+        else ""
+    )
+    rest += f" Not tested: {joined(others)}." if others else ""
+    if not shown:
         most = max(own.estimate.high or 0 for own in tested.values())
         names = joined([parity.title for parity in tested], "or")
         return (
             f"{opening}, no gap is shown in {names}, though one of up to {most:.3f} is "
-            f"possible.{untested}"
+            f"possible.{rest}"
         )
-    gaps = (item for parity in shown for item in tested[parity].gaps.items())
-    rate, gap = max(gaps, key=lambda item: item[1].low)
+    rate, gap = max(gaps.items(), key=lambda item: item[1].low)
     high, low = (
         f"{groups.estimates(rate)[at]:z.3f} for {group_name(groups.names[at])}"
         for at in gap.clearest
     )
     return (
         f"{opening}, gaps are shown in {joined([parity.title for parity in shown])}. The clearest "
-        f"is in {rate_title(rate)}: {high} against {low}.{untested}"
+        f"is in {rate_title(rate)}: {high} against {low}.{rest}"
     )
