@@ -27,6 +27,8 @@ CERTIFIED = (
     (3, Setting(300, 0.5, 2, ("precision>=0.7",))),
     (4, Setting(1000, 0.2, 2, ("flagged<=10%",))),
     (3, Setting(500, 0.3, 2, ("recall>=0.8",), "clusters")),
+    (8, Setting(150, 0.4, 2, ("recall>=0.6",), "clusters")),
+    (4, Setting(1000, 0.3, 2, ("recall>=0.8",), "weights")),
 )
 # And how far apart the groups' scores lie, from the first to the last.
 BEST_F1 = (
@@ -103,11 +105,12 @@ def main():
     parser.add_argument("--runs", type=int, default=500)
     parser.add_argument("--only", choices=["certified", "expected", "labels"])
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--design", help="certify only in the settings of this design")
     asked = parser.parse_args()
     head = "| groups | rows in each | design |"
     if asked.only in (None, "certified"):
         print(head, "constraint | found | broken |")
-        for case in CERTIFIED:
+        for case in (own for own in CERTIFIED if asked.design in (None, own[1].design)):
             rng = np.random.default_rng(asked.seed)
             _row(*case, case[1].where, promise(case, asked.runs, rng))
     if asked.only in (None, "expected"):

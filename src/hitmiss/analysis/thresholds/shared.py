@@ -78,8 +78,9 @@ def difference(
     if reason := design.withheld(old.mass):
         return Estimate(value, reason=reason)
     # The step from the apparent value to the expected one is itself unsure, by about its size.
+    # And the variance is doubled, since the rows that judge the thresholds also chose them.
     (low, high), moved = test.bounds(1 - level.confidence), value - test.value
-    fall, rise = (math.hypot(end - test.value, moved) for end in (low, high))
+    fall, rise = (math.hypot(math.sqrt(2) * (end - test.value), moved) for end in (low, high))
     return Estimate(value, min(low, value - fall), max(high, value + rise), test.method)
 
 
