@@ -1,6 +1,6 @@
 """How often `calibrate` advises a map, and whether `expected` covers what that map then does.
 
-python -m benchmarks.decisions.calibrating
+python -m benchmarks.decisions.calibrating [--runs 300] [--only calibrated|miscalibrated]
 """
 
 import argparse
@@ -84,6 +84,8 @@ def calibrated() -> Iterator[Setting]:
     yield Setting("weights by class", weighted(binary(0.05, 0.9), "by class"), 300)
     yield Setting("30 clusters", binary(0.3, 0.85, size=10, correlation=0.5, kin=0.5), 300)
     yield Setting("12 clusters", binary(0.4, 0.8, size=50, correlation=0.3, kin=0.3), 600)
+    uneven = weighted(binary(0.25, 0.9, size=20, correlation=0.4, kin=0.2), "random")
+    yield Setting("18 uneven clusters", uneven, 360)
     yield Setting("at 2% prevalence", shifted(binary(0.5, 0.85), np.log(2 / 98)), 500, 0.02)
 
 
@@ -106,11 +108,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=300, help="samples for each model")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--only", choices=["calibrated", "miscalibrated"])
+    parser.add_argument("--match", default="", help="only the models whose names hold this")
     options = parser.parse_args()
     for settings in (calibrated, miscalibrated):
+        if options.only not in (None, settings.__name__):
+            continue
         heading = "rows | map advised | log loss | Brier | ECE | change"
         print(f"\n| {settings.__name__} model | {heading} |\n|---|{'--:|' * 6}")
-        for each in settings():
+        for each in (own for own in settings() if options.match in own.name):
             rng = np.random.default_rng([options.seed, zlib.crc32(each.name.encode()), each.rows])
             chosen, covered = simulate(each, options.runs, rng)
             shares = [1 - chosen["none"] / chosen.total()]

@@ -312,6 +312,22 @@ def test_the_command(cli, tmp_path):
     assert "Try hitmiss calibrate" in " ".join(cli("p.csv").out.split())
 
 
+def test_a_gain_may_be_further_above_its_estimate_than_below():
+    rng = np.random.default_rng(0)
+    logit = rng.normal(0, 2, 300)
+    truth = rng.random(300) < 1 / (1 + np.exp(-logit))
+    change = hm.calibrate(truth, 1 / (1 + np.exp(-2 * logit)), method="platt").changes["log_loss"]
+    assert change.value - change.low > 1.2 * (change.high - change.value) > 0
+
+
+def test_few_clusters_that_show_no_skew_still_leave_room_for_a_bad_one():
+    cluster = np.repeat(np.arange(12), 200)
+    truth, loss = np.arange(2400) % 2, np.linspace(0.2, 0.6, 12)[cluster]
+    score = np.where(truth, np.exp(-loss), 1 - np.exp(-loss))
+    found = hm.calibrate(truth, score, cluster=cluster).before["log_loss"]
+    assert found.high - found.value > 1.5 * (found.value - found.low)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("boldness", [1, 2])
 def test_error_rates(boldness, monkeypatch):

@@ -40,6 +40,7 @@ if TYPE_CHECKING:
 # Probabilities that stay at 1/2 still get an interval: a row may differ by this part of the mean.
 LEAST_CHANGE = 0.05
 FEWEST_LEVELS = 5  # fewer probabilities may lie in even steps by chance
+ENOUGH_CLUSTERS = 30  # to show how skewed their totals are
 NO_PROBABILITIES = "the scores are not probabilities"
 ONLY_RANK = "it needs probabilities, and these scores only rank."
 
@@ -96,6 +97,16 @@ def _changes(evidence: Evidence, metric: Metric, mean: float) -> Floats:
     return np.maximum(changes, max(abs(mean) * LEAST_CHANGE, CLIP))
 
 
+def _upward_third(m: Moments, mass: Mass) -> PerTable:
+    """Few clusters often lack the bad one, and then show no skew. So their skewness is taken to be
+    at least one that rises towards the exponential distribution's 2 as they get fewer."""
+    if mass.fold is None:
+        return m.third
+    count = np.count_nonzero(mass.by_fold(), axis=0)
+    least = 2 * (1 - count / ENOUGH_CLUSTERS) * m.second**1.5 / np.sqrt(count)
+    return np.where(count < ENOUGH_CLUSTERS, np.maximum(m.third, least), m.third)
+
+
 def _skewed(m: Moments, changes: Floats, mass: Mass, confidence: float) -> Bounds:
     """A score interval whose variance moves with the mean, at the rate that the skew gives.
 
@@ -115,7 +126,7 @@ def _skewed(m: Moments, changes: Floats, mass: Mass, confidence: float) -> Bound
         return np.asarray(shift + np.sqrt(shift * shift + z * z * variance))
 
     down, up = changes / rows
-    return m.mean - reach(-m.third, down), m.mean + reach(m.third, up)
+    return m.mean - reach(-m.third, down), m.mean + reach(_upward_third(m, mass), up)
 
 
 def _share(m: Moments, mass: Mass, confidence: float) -> Bounds:

@@ -7,6 +7,7 @@ from typing import Any, Unpack, cast
 
 from hitmiss.advice import option
 from hitmiss.analysis import gates
+from hitmiss.analysis.calibrating.changes import paired_changes, with_luck_of_fit
 from hitmiss.analysis.calibrating.rows import FoldedScores, scoring_of
 from hitmiss.analysis.calibrating.sample import Drawn, DrawnRows
 from hitmiss.analysis.calibrating.trial import MapTrial
@@ -123,13 +124,6 @@ def _check(gate: Requirement, choice: CalibrationChoice) -> Check:
     return gate.check(choice.expected[gate.name])
 
 
-def _changes(
-    old: Evidence, new: Evidence, metrics: Sequence[Metric], level: Level
-) -> dict[str, Estimate]:
-    tests = losses.contrasts(old, new, losses.summed(metrics), level.seed).items()
-    return {n: Estimate(t.value, *t.bounds(1 - level.confidence), t.method) for n, t in tests if t}
-
-
 def _probabilities(evidence: Evidence) -> Probabilities:
     probabilities = Probabilities.of(evidence)
     assert probabilities is not None
@@ -171,7 +165,7 @@ def _choose(
     before, changes, curves, flaws = {}, {}, {}, list[Finding]()
     if probability:
         old = table.evidence(trial.held_out["none"], metrics)
-        changes = {} if chosen.method == "none" else _changes(old, new, metrics, level)
+        changes = {} if chosen.method == "none" else paired_changes(old, new, metrics, level)
         summed = all(metric.name in whole.sums for metric in losses.summed(metrics))
         # The rows themselves, where they can be had, give just the figures of a report.
         old = whole if summed and prevalence is None and not table.sampled else old
@@ -180,7 +174,8 @@ def _choose(
         flaws = faults(stated, stated.p_value(), setting(prevalence))
     expected = before
     if chosen.method != "none":
-        expected = estimate_metrics(new, metrics, level)
+        apparent = table.evidence(chosen(table.scores), metrics)
+        expected = with_luck_of_fit(estimate_metrics(new, metrics, level), apparent, level)
         curves["expected"] = reliability_curve(_probabilities(new), level)
 
     def candidate(name: str) -> MapCandidate:

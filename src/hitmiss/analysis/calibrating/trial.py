@@ -15,6 +15,14 @@ from hitmiss.stats.maps import complexities, fitted
 NEGLIGIBLE = 0.001  # of the log loss: about what a gap of two points costs
 
 
+def _critical(mass: Mass, confidence: float) -> float:
+    """A variance leans on the heaviest rows, so uneven weights leave few degrees of freedom."""
+    if mass.fold is not None or not mass.weighted:
+        return design.critical(mass, confidence)
+    squares, cubes = mass.square.sum(), mass.square @ (mass.square / mass.weight)
+    return float(design.student_critical(confidence, max(squares * (squares / cubes) ** 2 - 1, 1)))
+
+
 def shown_worse(losses: Floats, rival: Floats, mass: Mass, confidence: float) -> bool:
     """Whether the rival made the held-out truth 1 / (1 - confidence) times as likely.
 
@@ -28,7 +36,7 @@ def shown_worse(losses: Floats, rival: Floats, mass: Mass, confidence: float) ->
     if plain := float(np.square(spread) @ mass.weight):
         seen = max(float(design.variance(spread, mass)), np.square(spread) @ mass.square)
         unit = seen / plain if mass.fold is None else max(seen / plain, unit)
-    unit *= (design.critical(mass, confidence) / design.normal_critical(confidence)) ** 2
+    unit *= (_critical(mass, confidence) / design.normal_critical(confidence)) ** 2
     return bool(gain / unit > -math.log(1 - confidence))
 
 
