@@ -29,6 +29,7 @@ from hitmiss.models.splits import Split
 from hitmiss.models.trial import run_trials
 
 DEFAULTS = {key: own.default for key, own in inspect.signature(compare_models).parameters.items()}
+TOGETHER = 0.3  # the share of a row's noise that is its cluster's
 SPLITTERS = {
     "3 folds": lambda seed: KFold(3),
     "5 folds": lambda seed: KFold(5),
@@ -97,6 +98,8 @@ class Setting:
     shared: float = 0.5  # the correlation between the candidates' features
     share: float = 0.5  # of positives
     lead: float = 0  # the last candidate's further separation
+    design: str = "plain"  # or weights, or clusters
+    clusters: int = 20
 
     @classmethod
     def at_random(cls, rng):
@@ -108,6 +111,8 @@ class Setting:
             *(one([*LEARNERS, "mixed"]), int(rows), int(features), rng.uniform(0, 3)),
             *(one(SPLITTERS), one([2, 2, 2, 3, 5, 12]), one(SCORERS)),
             *(one([0, 0.5, 0.95]), rng.uniform(0.25, 0.5)),
+            design=one(["plain", "weights", "clusters"]),
+            clusters=one([10, 15, 40]),
         )
         no_signal = replace(own, separation=0, share=0.5, metric=one(["accuracy", "roc_auc"]))
         return no_signal if own.learner == "mixed" else own
@@ -116,10 +121,23 @@ class Setting:
         size = f"{self.rows:,} rows, {self.features} features"
         return f"{self.candidates} of {self.learner}, {size}, {self.splitter}"
 
+    def cluster(self, rows):
+        return np.arange(rows) * self.clusters // self.rows
+
+    def splits(self, cv, y):
+        if self.design != "clusters":
+            return [Split(train, np.sort(test)) for train, test in cv.split(y, y)]
+        cluster, alike = self.cluster(len(y)), np.zeros(self.clusters)
+        sides = ([np.isin(cluster, side) for side in pair] for pair in cv.split(alike, alike))
+        return [Split(*map(np.flatnonzero, pair)) for pair in sides]
+
     def draw(self, rows, blocks, rng):
         y = 1 * (rng.random(rows) < self.share)
         X = np.sqrt(1 - self.shared) * rng.normal(size=(blocks, rows, self.features))
         X += np.sqrt(self.shared) * rng.normal(size=(rows, self.features))
+        if self.design == "clusters":  # in each, a candidate does well or badly on all the rows
+            luck = rng.normal(size=(blocks, rows))[:, self.cluster(rows)] * (2 * y - 1)
+            X[:, :, 0] = np.sqrt(1 - TOGETHER) * X[:, :, 0] + np.sqrt(TOGETHER) * luck
         X[:, :, 0] += self.separation * y
         X[-1, :, 0] += self.lead * y
         return X, y
@@ -141,8 +159,12 @@ class Setting:
             [*LEARNERS.values()] * 3 if self.learner == "mixed" else [LEARNERS[self.learner]] * 12
         )
         cv, seed = SPLITTERS[self.splitter], int(rng.integers(2**31))
-        splits = [Split(train, np.sort(test)) for train, test in cv(seed).split(y, y)]
-        truth = read_labelled(y, y, {}, "y")
+        splits, options = self.splits(cv(seed), y), {}
+        if self.design == "weights":
+            options["sample_weight"] = rng.lognormal(size=self.rows)
+        if self.design == "clusters":
+            options["cluster"] = self.cluster(self.rows)
+        truth = read_labelled(y, y, options, "y")
         fitters = [Fitter(kind, own, y) for kind, own in zip(kinds, X, strict=False)]
         trials = [
             run_trials(truth, splits, [f], seed + n, training=False)[0]
@@ -226,7 +248,7 @@ def main():
     while len(runs) < asked.random:
         with suppress(InputError):  # folds that are too small to pool their scores
             runs.append((s := Setting.at_random(rng), s.run(rng)))
-    for field in ("learner", "splitter", "candidates", "metric") if runs else ():
+    for field in ("learner", "splitter", "candidates", "metric", "design") if runs else ():
         for value in sorted({getattr(s, field) for s, _ in runs}):
             _row(f"random, {field} {value}", [run for s, run in runs if getattr(s, field) == value])
     if runs:
