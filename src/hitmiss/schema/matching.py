@@ -41,10 +41,13 @@ class Ids:
     ) -> "Ids":
         """`batches` of the table may bring other columns to be `kept`, which saves a pass."""
         table.check_rows()
-        columns, found, held = id_columns(table, name), [], []
+        columns, held = id_columns(table, name), []
+        keys, missing = bytearray(), bytearray()  # they grow in place, so no second copy is made
         with progress("Reading ids", 1) as advance:
             for batch in batches or table.batches(columns):
-                found.append(fingerprints([batch.columns[column] for column in columns]))
+                found, absent = fingerprints([batch.columns[column] for column in columns])
+                keys += found.tobytes()
+                missing += absent.tobytes()
                 held.append(batch._replace(columns={c: batch.columns[c] for c in kept}))
                 advance(batch.share)
 
@@ -55,8 +58,8 @@ class Ids:
                 row -= batch.rows
             return shown_id([batch.columns[column] for column in columns], row)
 
-        keys, missing = map(np.concatenate, zip(*found, strict=True))
-        return cls(keys, missing, gathered(held), text, passing)
+        pairs = np.frombuffer(keys, np.uint64).reshape(-1, 2)
+        return cls(pairs, np.frombuffer(missing, bool), gathered(held), text, passing)
 
     @classmethod
     def held(cls, batch: InputBatch) -> "Ids":
