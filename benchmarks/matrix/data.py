@@ -142,7 +142,13 @@ def _duckdb(frame: Any, path: Path) -> None:
 def _npy(frame: Any, path: Path) -> None:
     import numpy as np
 
-    np.save(path, frame.to_numpy(structured=True))
+    columns = [
+        column.to_numpy()
+        if column.dtype.is_numeric()
+        else column.fill_null("").to_numpy().astype(str)
+        for column in frame
+    ]
+    np.save(path, np.rec.fromarrays(columns, names=frame.columns))
 
 
 def _conll(frame: Any, path: Path) -> None:
@@ -160,7 +166,7 @@ def _lines(rows: Iterable[dict[str, Any]], path: Path) -> None:
 
 def _mixed(frame: Any, path: Path) -> None:
     rows = enumerate(frame.iter_rows(named=True))
-    _lines((row | {"judge": at % 3 or "tie"} for at, row in rows), path)
+    _lines((row | {"remark": at % 3 or "none"} for at, row in rows), path)
 
 
 def _harness(frame: Any, path: Path) -> None:
