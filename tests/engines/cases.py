@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 import hitmiss as hm
+from tests.tally.cases import assert_same
 
 
 def assert_filters_and_census(spread):
@@ -26,3 +27,15 @@ def assert_same_costs(frame, rows):
     there, here = (hm.choose_threshold("label", data=data, **options) for data in (frame, rows))
     assert there.threshold == here.threshold
     assert there.amount_rule.saving.to_dict() == pytest.approx(here.amount_rule.saving.to_dict())
+
+
+def assert_same_families(spread, rows, partitions):
+    spam = rows["p_spam"]
+    label = rows["label"].where(rows["label"] == "ham", "spam." + rows["site"])
+    scores = {"p_ham": 1 - spam, "p_spam.a": 0.7 * spam, "p_spam.b": 0.3 * spam}
+    rows = rows.drop(columns="p_spam").assign(label=label, **scores)
+    options = {"y_score": "p_*", "label_map": "spam.*=spam"}
+    there, here = (hm.evaluate(data=data, **options) for data in (spread(rows, partitions), rows))
+    assert_same(there, here)
+    assert there.families == here.families
+    assert here.families.within.value > 0

@@ -9,7 +9,7 @@ import pytest
 
 import hitmiss as hm
 from hitmiss.analysis import shortlist
-from tests.engines.cases import assert_filters_and_census, assert_same_costs
+from tests.engines.cases import assert_filters_and_census, assert_same_costs, assert_same_families
 from tests.tally.cases import assert_same
 
 EVERYTHING = {"y_score": "p_spam", "sample_weight": "weight", "cluster": "user", "by": "site"}
@@ -48,19 +48,7 @@ def test_dask_agrees_with_one_machine(spread, rows):
 
 
 def test_classes_are_merged_as_on_one_machine(spread, rows):
-    spam, label = (
-        rows["p_spam"],
-        rows["label"].where(rows["label"] == "ham", "spam." + rows["site"]),
-    )
-    scores = {"p_ham": 1 - spam, "p_spam.a": 0.7 * spam, "p_spam.b": 0.3 * spam}
-    rows = rows.drop(columns="p_spam").assign(label=label, **scores)
-    options = {"y_score": "p_*", "label_map": "spam.*=spam"}
-    there, here = (
-        hm.evaluate(data=data, **options) for data in (spread(rows, npartitions=5), rows)
-    )
-    assert_same(there, here)
-    assert there.families == here.families
-    assert here.families.within.value > 0
+    assert_same_families(spread, rows, 5)
 
 
 def test_a_map_is_that_of_one_machine(spread, rows):
