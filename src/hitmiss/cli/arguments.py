@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from hitmiss.advice import CommandLine, Flag, Flags
 from hitmiss.errors import InputError, nearest, quoted
 
-_HELP = ("-h", "--help")
+HELP = ("-h", "--help")
 
 
 def parse(arguments: Sequence[str], flags_of: Callable[[str], Flags]) -> CommandLine:
@@ -15,7 +15,7 @@ def parse(arguments: Sequence[str], flags_of: Callable[[str], Flags]) -> Command
     files: list[str] = []
     options: list[tuple[str, str | None]] = []
     for word in words:
-        if word in _HELP:
+        if word in HELP:
             return CommandLine(command)
         if word == "--":
             files += [f"./{name}" if _looks_like_flag(name) else name for name in words]
@@ -36,7 +36,7 @@ def parse(arguments: Sequence[str], flags_of: Callable[[str], Flags]) -> Command
 
 def asks_for_help(arguments: Sequence[str], parsed: CommandLine) -> bool:
     """A -h that is an option's value, or a file's name, does not."""
-    return not (parsed.files or parsed.options) and any(word in _HELP for word in arguments)
+    return not (parsed.files or parsed.options) and any(word in HELP for word in arguments)
 
 
 def _looks_like_flag(word: str) -> bool:

@@ -55,9 +55,8 @@ class Command(NamedTuple):
     @property
     def about(self) -> list[str]:
         """The paragraphs of its docstring, but for the last, which is of examples."""
-        return [" ".join(text.split()) for text in (self.run.__doc__ or "").split("\n\n")[:-1]] or [
-            ""
-        ]
+        paragraphs = (self.run.__doc__ or "").split("\n\n")[:-1]
+        return [" ".join(text.split()) for text in paragraphs] or [""]  # python -OO leaves none
 
     @property
     def examples(self) -> list[str]:
@@ -67,13 +66,11 @@ class Command(NamedTuple):
     @property
     def panels(self) -> dict[str, list[Option]]:
         """Its options by heading: first those that are its own, then those that many share."""
-        names = dict.fromkeys(option.panel for option in self.options.values())
-        order = [*(name for name in names if name not in SHARED_PANELS), *SHARED_PANELS]
-        return {
-            name: [o for o in self.options.values() if o.panel == name]
-            for name in order
-            if name in names
-        }
+        panels: dict[str, list[Option]] = {}
+        for option in self.options.values():
+            panels.setdefault(option.panel, []).append(option)
+        shared = {name: panels.pop(name) for name in SHARED_PANELS if name in panels}
+        return panels | shared
 
     @property
     def options(self) -> dict[str, Option]:

@@ -8,7 +8,7 @@ from functools import cache
 from importlib import import_module
 
 from hitmiss.advice import CommandLine, Flag, Flags, command_line
-from hitmiss.cli.arguments import asks_for_help, parse
+from hitmiss.cli.arguments import HELP, asks_for_help, parse
 from hitmiss.cli.baseline import baseline
 from hitmiss.cli.commands import (
     agreement,
@@ -43,11 +43,11 @@ NAMES = list(COMMANDS)
 def _with_command(arguments: list[str]) -> list[str]:
     """The arguments, led by a command: `report` unless they name another."""
     first = arguments[0] if arguments else "help"
-    if first in {"-h", "--help", "--version", *NAMES}:
+    if first in {*HELP, "--version", *NAMES}:
         return arguments
     if first.isalpha() and not os.path.exists(first):
         if first == "help":
-            if (topic := arguments[1:2]) and topic[0] not in (*NAMES, "help", "-h", "--help"):
+            if (topic := arguments[1:2]) and topic[0] not in (*NAMES, "help", *HELP):
                 raise InputError(
                     f"there is no command {quoted(topic[0])}.\n{nearest(topic[0], NAMES)}"
                 )
