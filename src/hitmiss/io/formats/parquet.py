@@ -20,8 +20,8 @@ from hitmiss.io.table import HEAD_ROWS
 # Arrow cannot read these into a dictionary.
 _DELTAS = {"DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"}
 # When the footer does not tell how long the texts are, a batch starts small and grows to this.
-_WIDE = 64  # columns
 _UNSURE_ROWS = 2**15
+_WIDE = 64  # columns
 _LABEL_BYTES = 16  # with the four that give a text's length
 
 
