@@ -1,10 +1,9 @@
 """How often the intervals of the fairness summaries, and of ratios to a group, hold the truth.
 
-python -m benchmarks.decisions.fairness [--times N] [--seed N] [--verdicts N] [--speed]
+python -m benchmarks.decisions.fairness [--times N] [--seed N] [--verdicts N]
 """
 
 import argparse
-import time
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -174,29 +173,13 @@ def coverage(found, names):
     return f"{np.mean(held):.1%}" if held else "none"
 
 
-def speed():
-    hm.evaluate(**Population().draw(np.random.default_rng(0)), versus="g0000")  # for the imports
-    for groups in (10, 100, 1000):
-        options = Population(groups).draw(np.random.default_rng(0))
-        seconds = []
-        for versus in (None, "g0000"):
-            start = time.process_time()
-            hm.evaluate(**options, versus=versus)
-            seconds.append(time.process_time() - start)
-        print(f"{groups} groups: {seconds[0]:.2f} s of CPU with by, {seconds[1]:.2f} s with versus")
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--times", type=int, default=1, help="multiplies the numbers of runs")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--speed", action="store_true")
     parser.add_argument("--verdicts", type=int, help="samples, for false gaps and other ratios")
     parser.add_argument("--match", default="", help="verdicts only where the name holds this")
     given = parser.parse_args()
-    if given.speed:
-        speed()
-        return
     if given.verdicts:
         verdicts(given.verdicts, given.seed, given.match)
         return
